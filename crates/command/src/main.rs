@@ -1,0 +1,4 @@
+//! The `g1gc` command.
+#![forbid(unsafe_code)]
+
+fn main() {}

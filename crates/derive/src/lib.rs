@@ -1,0 +1,1 @@
+//! The `Trace` derive. Use it through the `g1gc` crate.

@@ -1,0 +1,72 @@
+//! Hands each event to the statistics and to the listeners.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, PoisonError};
+
+use super::statistics::Tally;
+use super::{Event, HeapLayout, Occupancy, Statistics};
+use crate::config::{ConfigError, Options};
+
+/// Receives a heap's events, in order, on the thread that caused each, after the program has resumed.
+///
+/// A listener must not wait for the heap. One that panics is dropped.
+pub trait Listener: Send + 'static {
+    /// Handles one event.
+    fn on_event(&mut self, event: &Event);
+
+    /// Whether pauses should carry a map of the regions, which costs a step for each region.
+    fn wants_region_maps(&self) -> bool {
+        false
+    }
+}
+
+impl<F: FnMut(&Event) + Send + 'static> Listener for F {
+    fn on_event(&mut self, event: &Event) {
+        self(event)
+    }
+}
+
+pub(crate) struct Telemetry {
+    tally: Mutex<Tally>,
+    listeners: Mutex<Vec<Box<dyn Listener>>>,
+    listening: bool,
+    region_maps: bool,
+}
+
+impl Telemetry {
+    /// Opens the outputs that `options` ask for, beside the embedder's `listeners`.
+    pub fn new(_options: &Options, layout: HeapLayout, listeners: Vec<Box<dyn Listener>>) -> Result<Self, ConfigError> {
+        let telemetry = Telemetry {
+            tally: Mutex::default(),
+            listening: !listeners.is_empty(),
+            region_maps: listeners.iter().any(|listener| listener.wants_region_maps()),
+            listeners: Mutex::new(listeners),
+        };
+        telemetry.emit(&Event::Created(layout));
+        Ok(telemetry)
+    }
+
+    pub fn is_listening(&self) -> bool {
+        self.listening
+    }
+
+    pub fn wants_region_maps(&self) -> bool {
+        self.region_maps
+    }
+
+    pub fn emit(&self, event: &Event) {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner).record(event);
+        if let Event::Warning { message, .. } = event {
+            eprintln!("g1gc: warning: {message}");
+        }
+        let mut listeners = self.listeners.lock().unwrap_or_else(PoisonError::into_inner);
+        listeners.retain_mut(|listener| catch_unwind(AssertUnwindSafe(|| listener.on_event(event))).is_ok());
+    }
+
+    /// Called between pauses, by any thread, as allocation takes regions.
+    pub fn note_occupancy(&self, _occupancy: impl FnOnce() -> Occupancy) {}
+
+    pub fn statistics(&self, occupancy: Occupancy) -> Statistics {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner).snapshot(occupancy)
+    }
+}
