@@ -73,6 +73,16 @@ pub enum ConfigError {
     },
 }
 
+impl ConfigError {
+    /// Escapes control characters, so that the message stays one line whatever was typed.
+    pub(super) fn invalid(option: &str, problem: impl AsRef<str>) -> ConfigError {
+        let one_line = |text: &str| {
+            text.chars().map(|c| if c.is_control() { c.escape_default().collect() } else { c.to_string() }).collect()
+        };
+        ConfigError::Invalid { option: one_line(option), problem: one_line(problem.as_ref()) }
+    }
+}
+
 /// The options of one heap. `None` leaves a value to be derived from the others.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -125,6 +135,16 @@ pub struct Options {
     pub pause_deadline: bool,
     /// `-XX:+G1PaceAllocation`: allocating threads help a cycle that lags.
     pub pace_allocation: bool,
+    /// `-XX:NewRatio`: the old generation's size over the young generation's.
+    pub new_ratio: Option<usize>,
+    /// `-XX:+UseParallelOldGC`: the parallel collector compacts on all workers.
+    pub parallel_old: bool,
+    /// `-XX:+UseParNewGC`: CMS collects the young generation on all workers.
+    pub parallel_new: bool,
+    /// `-Xincgc`: CMS runs its concurrent phases in slices between young pauses.
+    pub incremental: bool,
+    /// `-XX:CMSInitiatingOccupancyFraction`: the old generation's occupancy that starts a CMS cycle.
+    pub cms_initiating_occupancy: Option<Percent>,
     /// `-XX:+VerifyBeforeGC`.
     pub verify_before: bool,
     /// `-XX:+VerifyAfterGC`.
@@ -162,6 +182,11 @@ impl Default for Options {
             promote_in_place: true,
             pause_deadline: true,
             pace_allocation: true,
+            new_ratio: None,
+            parallel_old: true,
+            parallel_new: true,
+            incremental: false,
+            cms_initiating_occupancy: None,
             verify_before: false,
             verify_after: false,
             safepoint_warning: Duration::from_secs(5),
@@ -179,11 +204,10 @@ impl Options {
     pub const SMALLEST_REGION: Bytes = Bytes::kib(32);
     /// The largest region.
     pub const LARGEST_REGION: Bytes = Bytes::mib(64);
-
-    /// Checks each option's range, and that none contradicts another.
-    pub fn validate(&self) -> Result<(), ConfigError> {
-        Ok(())
-    }
+    /// The fewest regions in a heap.
+    pub const FEWEST_REGIONS: usize = 8;
+    /// The most regions in a heap.
+    pub const MOST_REGIONS: usize = 1 << 20;
 
     /// The maximum heap: as given, or a quarter of physical memory and at least the minimum.
     pub fn effective_max_heap(&self) -> Bytes {
@@ -200,12 +224,15 @@ impl Options {
 
     /// The region size: as given, or the maximum heap / 2048 rounded down to a power of two.
     ///
-    /// A region is evacuated whole, so a derived size is also held to what one pause can evacuate.
+    /// A region is evacuated whole, so a derived size is also held to what one pause can evacuate, as far as
+    /// [`Options::MOST_REGIONS`] allows.
     pub fn effective_region_size(&self) -> Bytes {
         const EVACUABLE_PER_MILLISECOND: Bytes = Bytes::kib(512);
         self.region_size.unwrap_or_else(|| {
             let evacuable = EVACUABLE_PER_MILLISECOND.scaled(self.pause_target.as_secs_f64() * 1e3);
-            let size = (self.effective_max_heap() / 2048).min(evacuable);
+            let heap = self.effective_max_heap();
+            let least = Bytes(heap.0.div_ceil(Self::MOST_REGIONS).next_power_of_two());
+            let size = (heap / 2048).min(evacuable).max(least);
             Bytes(1 << size.clamp(Self::SMALLEST_REGION, Self::LARGEST_REGION).0.ilog2())
         })
     }

@@ -1,5 +1,6 @@
 //! Quantities that options, policies and events share.
 
+use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
@@ -37,6 +38,13 @@ impl Bytes {
     /// This amount as a multiple of `whole`; zero when `whole` is.
     pub fn share_of(self, whole: Bytes) -> f64 {
         if whole == Bytes::ZERO { 0.0 } else { self.0 as f64 / whole.0 as f64 }
+    }
+}
+
+/// Rounded for people, such as `1.5 GiB`.
+impl fmt::Display for Bytes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&bytesize::ByteSize(self.0 as u64).to_string())
     }
 }
 
