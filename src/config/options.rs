@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Percent};
+use super::{Bytes, Logs, Percent};
 
 /// Which algorithm manages the heap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,6 +151,10 @@ pub struct Options {
     pub verify_after: bool,
     /// `-XX:SafepointTimeoutDelay`: a thread that holds up a pause this long is named in a warning.
     pub safepoint_warning: Duration,
+    /// The logs to write.
+    pub logs: Logs,
+    /// `-XX:+UsePerfData`: publish counters, which `g1gc stat` reads from another process.
+    pub publish_counters: bool,
     /// Levers for tests.
     pub stress: Stress,
 }
@@ -190,6 +194,8 @@ impl Default for Options {
             verify_before: false,
             verify_after: false,
             safepoint_warning: Duration::from_secs(5),
+            logs: Logs::default(),
+            publish_counters: false,
             stress: Stress::default(),
         }
     }

@@ -1,7 +1,7 @@
 //! The checks that options pass before a heap is made from them.
 
 use super::flags::{check_ranges, millis_text, size_text};
-use super::{Bytes, Collector, ConfigError, Options};
+use super::{Bytes, Collector, ConfigError, Options, Output};
 
 impl Options {
     /// Checks each option's range, and that none contradicts another.
@@ -9,6 +9,7 @@ impl Options {
         check_ranges(self)?;
         self.check_heap_sizes()?;
         self.check_region_size()?;
+        self.check_log_files()?;
         if self.pause_interval.is_some_and(|interval| interval <= self.pause_target) {
             let problem = format!("must be above -XX:MaxGCPauseMillis={}", millis_text(self.pause_target));
             return Err(ConfigError::invalid("-XX:GCPauseIntervalMillis", problem));
@@ -31,6 +32,23 @@ impl Options {
         if self.min_young > self.max_young {
             let problem = format!("{} is above -XX:G1MaxNewSizePercent={}", self.min_young.0, self.max_young.0);
             return Err(ConfigError::invalid("-XX:G1NewSizePercent", problem));
+        }
+        Ok(())
+    }
+
+    fn check_log_files(&self) -> Result<(), ConfigError> {
+        let unified = self.logs.unified.iter().filter_map(|log| match &log.output {
+            Output::File(file) => Some(("-Xlog", file)),
+            Output::Stdout | Output::Stderr => None,
+        });
+        let classic = self.logs.classic.file.iter().map(|file| ("-Xloggc", file));
+        let events = self.logs.events.iter().map(|file| ("-XX:EventLog", file));
+        let files: Vec<_> = unified.chain(classic).chain(events).collect();
+        for (flag, file) in &files {
+            if let Some((other, _)) = files.iter().find(|(other, same)| other != flag && same == file) {
+                let problem = format!("{other} writes to {} too; give each format a file", file.display());
+                return Err(ConfigError::invalid(flag, problem));
+            }
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::{Bytes, Collector};
 
@@ -161,7 +161,28 @@ pub struct Occupancy {
 impl Occupancy {
     /// All memory in use.
     pub fn used(&self) -> Bytes {
-        self.eden + self.survivor + self.old + self.humongous
+        self.young_used() + self.old_used()
+    }
+
+    /// Eden and survivors.
+    pub fn young_used(&self) -> Bytes {
+        self.eden + self.survivor
+    }
+
+    /// Old and humongous regions.
+    pub fn old_used(&self) -> Bytes {
+        self.old + self.humongous
+    }
+
+    /// The part of the heap's current size that the young generation has or may take.
+    pub fn young_capacity(&self) -> Bytes {
+        let planned = self.eden_capacity + self.survivor_capacity;
+        planned.min(self.capacity - self.old_used()).max(self.young_used())
+    }
+
+    /// The rest of the heap's current size.
+    pub fn old_capacity(&self) -> Bytes {
+        (self.capacity - self.young_capacity()).max(self.old_used())
     }
 }
 
@@ -221,9 +242,21 @@ pub struct Decision {
     /// What was chosen, such as `eden_bytes`.
     pub name: String,
     /// The choice.
+    #[serde(deserialize_with = "number_or_null")]
     pub value: f64,
     /// What it was made from.
+    #[serde(deserialize_with = "numbers_or_null")]
     pub inputs: Vec<(String, f64)>,
+}
+
+/// JSON holds `null` for a number that is not finite, and a policy may produce one.
+fn number_or_null<'de, D: Deserializer<'de>>(source: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(source)?.unwrap_or(f64::NAN))
+}
+
+fn numbers_or_null<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<(String, f64)>, D::Error> {
+    let inputs = Vec::<(String, Option<f64>)>::deserialize(source)?;
+    Ok(inputs.into_iter().map(|(name, value)| (name, value.unwrap_or(f64::NAN))).collect())
 }
 
 /// One pause, from the request to stop until threads resume.
@@ -274,6 +307,13 @@ pub struct Pause {
     /// A letter for each region afterwards: `.` free, `E` eden, `S` survivor, `O` old, `C` candidate for a mixed
     /// pause, `H` humongous. Recorded only for listeners that ask.
     pub regions: Option<String>,
+}
+
+impl Pause {
+    /// When threads resumed.
+    pub fn end(&self) -> Duration {
+        self.start + self.duration
+    }
 }
 
 /// A phase that runs beside the program.

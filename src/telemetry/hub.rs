@@ -1,10 +1,12 @@
-//! Hands each event to the statistics and to the listeners.
+//! Hands each event to the statistics, the counters, the logs and the listeners.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
+use super::counters::Publisher;
+use super::logs::LogWriter;
 use super::statistics::Tally;
-use super::{Event, HeapLayout, Occupancy, Statistics};
+use super::{Event, HeapLayout, Occupancy, Statistics, warn};
 use crate::config::{ConfigError, Options};
 
 /// Receives a heap's events, in order, on the thread that caused each, after the program has resumed.
@@ -29,18 +31,24 @@ impl<F: FnMut(&Event) + Send + 'static> Listener for F {
 pub(crate) struct Telemetry {
     tally: Mutex<Tally>,
     listeners: Mutex<Vec<Box<dyn Listener>>>,
+    logs: Option<LogWriter>,
+    counters: Option<Publisher>,
     listening: bool,
     region_maps: bool,
 }
 
 impl Telemetry {
     /// Opens the outputs that `options` ask for, beside the embedder's `listeners`.
-    pub fn new(_options: &Options, layout: HeapLayout, listeners: Vec<Box<dyn Listener>>) -> Result<Self, ConfigError> {
+    pub fn new(options: &Options, layout: HeapLayout, listeners: Vec<Box<dyn Listener>>) -> Result<Self, ConfigError> {
+        let logs = LogWriter::start(options, &layout)?;
+        let counters = options.publish_counters.then(|| Publisher::new(&layout)).transpose()?;
         let telemetry = Telemetry {
             tally: Mutex::default(),
-            listening: !listeners.is_empty(),
+            listening: logs.is_some() || !listeners.is_empty(),
             region_maps: listeners.iter().any(|listener| listener.wants_region_maps()),
             listeners: Mutex::new(listeners),
+            logs,
+            counters,
         };
         telemetry.emit(&Event::Created(layout));
         Ok(telemetry)
@@ -51,20 +59,31 @@ impl Telemetry {
     }
 
     pub fn wants_region_maps(&self) -> bool {
-        self.region_maps
+        self.region_maps || self.logs.as_ref().is_some_and(LogWriter::wants_region_map)
     }
 
     pub fn emit(&self, event: &Event) {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner).record(event);
         if let Event::Warning { message, .. } = event {
-            eprintln!("g1gc: warning: {message}");
+            warn(message);
+        }
+        if let (Some(counters), Event::Pause(pause)) = (&self.counters, event) {
+            counters.record(pause);
+        }
+        if let Some(logs) = &self.logs {
+            logs.send(event);
         }
         let mut listeners = self.listeners.lock().unwrap_or_else(PoisonError::into_inner);
         listeners.retain_mut(|listener| catch_unwind(AssertUnwindSafe(|| listener.on_event(event))).is_ok());
     }
 
     /// Called between pauses, by any thread, as allocation takes regions.
-    pub fn note_occupancy(&self, _occupancy: impl FnOnce() -> Occupancy) {}
+    #[inline]
+    pub fn note_occupancy(&self, occupancy: impl FnOnce() -> Occupancy) {
+        if let Some(counters) = &self.counters {
+            counters.set_occupancy(occupancy());
+        }
+    }
 
     pub fn statistics(&self, occupancy: Occupancy) -> Statistics {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner).snapshot(occupancy)

@@ -48,6 +48,19 @@ const EACH_FLAG: &[(&str, Change)] = &[
     ("-Xincgc", |o| (o.collector, o.incremental) = (Collector::Cms, true)),
     ("-XX:NewRatio=3", |o| o.new_ratio = Some(3)),
     ("-XX:CMSInitiatingOccupancyFraction=70", |o| o.cms_initiating_occupancy = Some(Percent(70))),
+    ("-Xlog:gc*:file=gc.log", |o| o.logs.unified.push("gc*:file=gc.log".parse().unwrap())),
+    ("-Xlog", |o| o.logs.unified.push("all".parse().unwrap())),
+    ("-Xlog:gc -Xlog:disable -Xlog:async", |_| {}),
+    ("-Xloggc:Old.log", |o| o.logs.classic.file = Some("Old.log".into())),
+    ("-XX:EventLog=a=b.jsonl", |o| o.logs.events = Some("a=b.jsonl".into())),
+    ("-verbose:gc", |o| o.logs.classic.pauses = true),
+    ("-XX:+PrintGCDetails", |o| o.logs.classic.details = true),
+    ("-XX:+PrintGCApplicationStoppedTime", |o| o.logs.classic.stopped_time = true),
+    ("-XX:+PrintGCTimeStamps", |o| o.logs.classic.time_stamps = true),
+    ("-XX:+PrintGCDateStamps", |o| o.logs.classic.date_stamps = true),
+    ("-XX:+UsePerfData", |o| o.publish_counters = true),
+    ("-XX:+PrintCommandLineFlags", |o| o.logs.print_flags = true),
+    ("-XX:+PrintFlagsFinal", |o| o.logs.print_final_flags = true),
     ("-XX:+UnlockExperimentalVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+UseG1GC", |_| {}),
 ];
 
@@ -135,4 +148,17 @@ fn an_error_changes_nothing() {
     let mut options = Options::default();
     options.apply_flags(["-Xmx64m", "-XX:Nonsense"]).unwrap_err();
     assert_eq!(options, Options::default());
+}
+
+#[test]
+fn a_malformed_log_flag_names_the_part_at_fault() {
+    assert_refused("-Xlog:gc+haep", &["tag 'haep'", "nearest is heap"]);
+    assert_refused("-Xlog:gc=debg", &["level 'debg'", "nearest is debug"]);
+    assert_refused("-Xlog:gc::uptme", &["decorator 'uptme'", "nearest is uptime"]);
+    assert_refused("-Xlog:gc:fiel=gc.log", &["file=NAME"]);
+    assert_refused("-Xlog:gc:file=", &["file=NAME"]);
+    assert_refused("-Xlog:gc:gc.log::filecount=many", &["filecount", "0 to 1000"]);
+    assert_refused("-Xlog:gc:file=\"gc.log", &["quote"]);
+    assert_refused("-Xloggc", &["-Xloggc:<file>"]);
+    assert_refused("-Xlog:gc:gc.log -XX:EventLog=gc.log", &["-Xlog", "-XX:EventLog", "gc.log"]);
 }

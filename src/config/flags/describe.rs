@@ -51,6 +51,10 @@ impl Options {
                 Setting::Number(range, _) if changed || range.unit == Unit::Size => {
                     flags.extend(flag.in_effect(&mut options).map(|value| flag.with_value(&value)));
                 }
+                Setting::File(_) => flags.extend(flag.given(&mut options).map(|file| flag.with_value(&file))),
+                Setting::UnifiedLog => {
+                    flags.extend(self.logs.unified.iter().map(|log| flag.with_value(&log.to_string())));
+                }
                 _ => {}
             }
         }
@@ -75,6 +79,7 @@ impl Options {
                 }
                 Setting::Number(range, _) if range.unit == Unit::Millis => ("double", flag.in_effect(&mut options)),
                 Setting::Number(..) => ("uint", flag.in_effect(&mut options)),
+                Setting::File(_) | Setting::UnifiedLog => ("ccstr", flag.given(&mut options)),
                 _ => ("bool", flag.given(&mut options)),
             };
             let value = value.unwrap_or_default();
@@ -89,6 +94,8 @@ impl Flag {
     fn syntax(&self) -> String {
         match self.setting {
             Setting::Number(range, _) => self.with_value(range.placeholder()),
+            Setting::File(_) => self.with_value("<file>"),
+            Setting::UnifiedLog => self.with_value("<tags>[:<output>[:<decorators>[:<options>]]]"),
             _ => self.name(),
         }
     }
@@ -99,6 +106,10 @@ impl Flag {
             Setting::Switch(field) | Setting::CollectorMode(_, field) => Some(field(options).to_string()),
             Setting::Number(range, field) => field(options).get().map(|value| range.text(value)),
             Setting::Collector(collector) => Some((options.collector == collector).to_string()),
+            Setting::File(field) => field(options).as_ref().map(|file| file.display().to_string()),
+            Setting::UnifiedLog => {
+                options.logs.unified.iter().map(ToString::to_string).reduce(|logs, log| format!("{logs} {log}"))
+            }
             Setting::Ignored => None,
         }
     }

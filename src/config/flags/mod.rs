@@ -6,10 +6,13 @@ mod table;
 mod value;
 
 pub use describe::{flag_help, flag_reference};
-pub(super) use value::{millis_text, size_text};
+pub(super) use parse::nearest;
+pub(super) use value::{Range, Unit, millis_text, size_text};
+
+use std::path::PathBuf;
 
 use super::{Collector, ConfigError, Options};
-use value::{Number, Range};
+use value::Number;
 
 /// Flags that the manual lists together.
 struct Group {
@@ -35,6 +38,9 @@ struct Flag {
 enum Setting {
     Switch(fn(&mut Options) -> &mut bool),
     Number(Range, fn(&mut Options) -> &mut dyn Number),
+    File(fn(&mut Options) -> &mut Option<PathBuf>),
+    /// Adds a log each time it is given.
+    UnifiedLog,
     Collector(Collector),
     /// A switch that also names a collector when it is turned on.
     CollectorMode(Collector, fn(&mut Options) -> &mut bool),
@@ -44,7 +50,7 @@ enum Setting {
 
 impl Setting {
     fn is_switch(self) -> bool {
-        !matches!(self, Setting::Number(..))
+        !matches!(self, Setting::Number(..) | Setting::File(_) | Setting::UnifiedLog)
     }
 }
 
@@ -67,7 +73,11 @@ impl Flag {
     }
 
     fn with_value(&self, value: &str) -> String {
-        let joint = if self.spellings[0].starts_with('-') { "" } else { "=" };
+        let joint = match self.setting {
+            _ if !self.spellings[0].starts_with('-') => "=",
+            Setting::Number(..) => "",
+            _ => ":",
+        };
         format!("{}{joint}{value}", self.name())
     }
 }

@@ -3,7 +3,7 @@
 use std::env::VarError;
 
 use super::{Flag, Setting};
-use crate::config::{Collector, ConfigError, Options};
+use crate::config::{Collector, ConfigError, Options, UnifiedLog};
 
 impl Options {
     /// The variable that [`Options::apply_environment`] reads.
@@ -70,6 +70,13 @@ impl Parser {
         match flag.setting {
             Setting::Switch(field) => *field(&mut self.options) = switch()?,
             Setting::Number(range, field) => field(&mut self.options).set(range.parse(value(range.placeholder())?)?),
+            Setting::File(field) => *field(&mut self.options) = Some(value("<file>")?.into()),
+            Setting::UnifiedLog => match value("").unwrap_or("all") {
+                what if what.eq_ignore_ascii_case("disable") => self.options.logs.unified.clear(),
+                // Logs are always written beside the program.
+                what if what.eq_ignore_ascii_case("async") => {}
+                what => self.options.logs.unified.push(UnifiedLog::parse(what)?),
+            },
             Setting::Collector(collector) => {
                 let on = switch()?;
                 self.name_collector(collector, flag, on);
@@ -134,9 +141,15 @@ impl Typed<'_> {
             }
             None => spellings.filter(|(_, spelling)| spelling.starts_with('-')).find_map(|(flag, spelling)| {
                 let rest = strip_prefix(text, spelling)?;
+                // A size follows its flag directly. Anything else needs a separator, or -Xlog would claim -Xloggc.
+                if !(matches!(flag.setting, Setting::Number(..)) || rest.is_empty() || rest.starts_with([':', '='])) {
+                    return None;
+                }
                 Some(match flag.setting.is_switch() && rest.is_empty() {
                     true => Typed { flag, sign: Some(true), value: None },
-                    false => Typed { flag, sign: None, value: Some(rest.trim_start_matches([':', '=']).trim()) },
+                    false => {
+                        Typed { flag, sign: None, value: Some(rest.strip_prefix([':', '=']).unwrap_or(rest).trim()) }
+                    }
                 })
             }),
         };
@@ -150,23 +163,24 @@ fn strip_prefix<'t>(text: &'t str, prefix: &str) -> Option<&'t str> {
 }
 
 fn unknown(text: &str) -> String {
-    const LONGEST_COMPARED: usize = 64;
     // Compares the names alone: what every flag starts with would make all of them look alike.
     let stem = |text: &str| {
-        let text = text.chars().take(LONGEST_COMPARED).collect::<String>().to_ascii_lowercase();
+        let text = text.to_ascii_lowercase();
         let name = text.split_once("xx:").map_or(&*text, |(_, rest)| rest);
         let name = name.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
         let is_short = name.starts_with('x');
         name.chars().take_while(|c| c.is_ascii_alphabetic() || (c.is_ascii_digit() && !is_short)).collect::<String>()
     };
-    let typed = stem(text);
-    let likeness = |spelling| {
-        let known = stem(spelling);
-        strsim::normalized_damerau_levenshtein(&typed, &known) + strsim::sorensen_dice(&typed, &known)
-    };
-    let (_, nearest) = Flag::all()
-        .flat_map(|flag| flag.spellings.iter().map(|spelling| (likeness(spelling), flag.typed(spelling))))
-        .max_by(|(one, _), (other, _)| one.total_cmp(other))
-        .expect("the table is not empty");
-    format!("unknown flag; the nearest is {nearest}")
+    let known = Flag::all().flat_map(|flag| flag.spellings.iter().map(|name| (stem(name), flag.typed(name))));
+    format!("unknown flag; the nearest is {}", nearest(&stem(text), known))
+}
+
+/// The value whose lower-case name is most like `typed`.
+pub(in crate::config) fn nearest<T>(typed: &str, known: impl Iterator<Item = (String, T)>) -> T {
+    const LONGEST_COMPARED: usize = 64;
+    let typed = typed.chars().take(LONGEST_COMPARED).collect::<String>().to_ascii_lowercase();
+    let likeness =
+        |name: &str| 2.0 * strsim::normalized_damerau_levenshtein(&typed, name) + strsim::sorensen_dice(&typed, name);
+    let scored = known.map(|(name, value)| (likeness(&name), value));
+    scored.max_by(|(one, _), (other, _)| one.total_cmp(other)).expect("there are names to choose from").1
 }

@@ -62,6 +62,7 @@ pub(super) const GROUPS: &[Group] = &[
     Group { title: "Young generation", flags: YOUNG },
     Group { title: "Old generation", flags: OLD },
     Group { title: "Collectors", flags: COLLECTORS },
+    Group { title: "Logs and counters", flags: LOGS },
     Group { title: "Finding faults", flags: FAULTS },
     Group { title: "Accepted and not needed", flags: UNNEEDED },
 ];
@@ -171,6 +172,40 @@ const COLLECTORS: &[Flag] = &[
         "A CMS cycle starts when the old generation is this full.")
         .unset("chosen by the collector")
         .in_hotspot("removed"),
+];
+
+#[rustfmt::skip]
+const LOGS: &[Flag] = &[
+    flag(&["-Xlog"], Setting::UnifiedLog,
+        "A log in HotSpot's unified format, such as -Xlog:gc or -Xlog:gc*:file=gc.log.")
+        .in_hotspot("files rotate at 20m"),
+    flag(&["EventLog"], Setting::File(|o| &mut o.logs.events),
+        "Write every event to this file as a line of JSON.").ours(),
+    switch(&["PrintGC", "-verbose:gc"], |o| &mut o.logs.classic.pauses,
+        "A line for each pause, in the format of JDK 8.")
+        .in_hotspot("the unified format, after JDK 8"),
+    switch(&["PrintGCDetails"], |o| &mut o.logs.classic.details,
+        "Each pause with its phases, generations and processor time, in the format of JDK 8.")
+        .in_hotspot("the unified format, after JDK 8"),
+    switch(&["PrintGCApplicationStoppedTime"], |o| &mut o.logs.classic.stopped_time,
+        "Each pause with its wait for threads to stop, in the format of JDK 8.")
+        .in_hotspot("removed"),
+    switch(&["PrintGCTimeStamps"], |o| &mut o.logs.classic.time_stamps,
+        "Start the JDK 8 log's entries with the seconds since the heap was created.")
+        .in_hotspot("removed"),
+    switch(&["PrintGCDateStamps"], |o| &mut o.logs.classic.date_stamps,
+        "Start the JDK 8 log's entries with the date and time.")
+        .in_hotspot("removed"),
+    flag(&["-Xloggc"], Setting::File(|o| &mut o.logs.classic.file),
+        "Write the JDK 8 log to this file, with time stamps.")
+        .in_hotspot("the unified format, after JDK 8"),
+    switch(&["UsePerfData"], |o| &mut o.publish_counters,
+        "Publish counters for g1gc stat. g1gc run turns this on.")
+        .in_hotspot("on"),
+    switch(&["PrintCommandLineFlags"], |o| &mut o.logs.print_flags,
+        "Print the heap's sizes, its collector and the flags that were set."),
+    switch(&["PrintFlagsFinal"], |o| &mut o.logs.print_final_flags,
+        "Print the value of every flag."),
 ];
 
 #[rustfmt::skip]

@@ -57,7 +57,7 @@ impl Number for Option<NonZeroU32> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Unit {
+pub(in crate::config) enum Unit {
     Size,
     Millis,
     Percent,
@@ -66,7 +66,7 @@ pub(super) enum Unit {
 
 /// The values that a flag accepts, both ends included.
 #[derive(Clone, Copy)]
-pub(super) struct Range {
+pub(in crate::config) struct Range {
     pub unit: Unit,
     pub least: u64,
     pub most: u64,
