@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 mod failure;
+mod report;
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -19,10 +21,16 @@ struct CommandLine {
 
 // Each subcommand is a module with an `Arguments` and an `execute`.
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Sweep(sweep::Arguments),
+    Report(report::Arguments),
+}
 
 fn execute(command: Command) -> Result<(), Failure> {
-    match command {}
+    match command {
+        Command::Sweep(arguments) => sweep::execute(arguments),
+        Command::Report(arguments) => report::execute(arguments),
+    }
 }
 
 fn main() -> ExitCode {
