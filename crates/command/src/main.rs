@@ -22,13 +22,13 @@ struct CommandLine {
 // Each subcommand is a module with an `Arguments` and an `execute`.
 #[derive(Subcommand)]
 enum Command {
-    Sweep(sweep::Arguments),
+    Sweep(Box<sweep::Arguments>),
     Report(report::Arguments),
 }
 
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Sweep(arguments) => sweep::execute(arguments),
+        Command::Sweep(arguments) => sweep::execute(*arguments),
         Command::Report(arguments) => report::execute(arguments),
     }
 }

@@ -7,7 +7,7 @@ use crate::{assert_near, recorded, samples, trace};
 
 #[test]
 fn the_summary_counts_every_pause() {
-    let trace = trace(event_log((1..=200).map(|step| (step + 1) / 2)));
+    let trace = trace(event_log((1..=100).flat_map(|length_ms| [length_ms; 2])));
     assert_eq!((&trace["pauses"], &trace["over_target"]), (&json!(200), &json!(190)));
     assert_eq!(trace["kinds"]["Mixed"]["count"], 50);
     for (figure, expected) in [("total_ms", 10_100.0), ("median_ms", 50.0), ("p99_ms", 99.0), ("max_ms", 100.0)] {

@@ -1,6 +1,7 @@
 //! A sweep picks up where it stopped, and never mixes two experiments.
 
 use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
 
 use crate::{calls, column, rows, sweep, with_program};
 
@@ -18,6 +19,15 @@ fn an_interrupted_sweep_writes_what_it_has_and_then_resumes() {
         assert!(scratch.read("out/runs.csv").starts_with(&before));
         assert_eq!(column(&rows(&scratch, "results.csv"), "runs"), ["3", "3"]);
     }
+}
+
+#[test]
+fn a_sweep_under_nohup_outlives_its_terminal() {
+    let scratch = with_program("kill -HUP $PPID");
+    let mut nohup = Command::new("nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_g1gc")).args(sweep(GRID).split(' ')).current_dir(scratch.path("."));
+    assert!(nohup.output().unwrap().status.success());
+    assert_eq!(calls(&scratch).len(), 6);
 }
 
 #[test]
@@ -68,7 +78,7 @@ fn a_rebuilt_program_is_another_experiment() {
     let build = |comment: &str| {
         // Written by a child, since a file that this process holds open cannot be run while other tests fork.
         let script = format!("printf '#!/bin/sh\\n. ./program # {comment}\\n' >runtime; chmod +x runtime");
-        let mut shell = std::process::Command::new("sh");
+        let mut shell = Command::new("sh");
         assert!(shell.args(["-c", &script]).current_dir(scratch.path(".")).status().unwrap().success());
     };
     build("first");

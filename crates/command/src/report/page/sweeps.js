@@ -78,7 +78,7 @@ function tradeOff(cards, axes, cells, key, title) {
   chart(card(cards, `Throughput against ${title}`, caption), series, {
     height: 380,
     showlegend: lines.length > 1,
-    xaxis: xaxis.type ? xaxis : { ...xaxis, range: [0, null] },
-    yaxis: axis("Throughput, relative to the fastest", { tickformat: ".0%", range: [0, null] }),
+    xaxis,
+    yaxis: axis("Throughput, relative to the fastest", { tickformat: ".0%", rangemode: "tozero" }),
   });
 }

@@ -73,13 +73,15 @@ function timeline(cards, traces, title) {
   if (!traces.length) return;
   const series = traces.flatMap((trace) => {
     const pauses = pausesOf(trace);
-    const common = { ...seriesOf(trace), legendgroup: `${trace.index}`, x: pauses.map((pause) => position(trace, pause)) };
+    const common = { ...seriesOf(trace), legendgroup: `${trace.index}`, showlegend: false, x: pauses.map((pause) => position(trace, pause)) };
     const symbol = pauses.map((pause) => (Object.hasOwn(SYMBOLS, pause.kind) ? SYMBOLS[pause.kind] : "square"));
     const marker = { color: colour(trace.index), size: pauses.length > 600 ? 4.5 : 6.5, opacity: 0.75, symbol };
     const line = { color: colour(trace.index), width: 1.5, dash: "dash", shape: "hv" };
     return [
       { ...common, mode: "markers", marker, y: pauses.map((pause) => pause.duration_ms), hovertext: pauses.map(describe), hoverinfo: "text" },
-      { ...common, mode: "lines", line, y: pauses.map((pause) => pause.target_ms), showlegend: false, hoverinfo: "skip" },
+      { ...common, mode: "lines", line, y: pauses.map((pause) => pause.target_ms), hoverinfo: "skip" },
+      // Without a key of its own, the legend would show the symbol of the run's first pause.
+      { ...common, mode: "markers", marker: { color: marker.color, size: 9 }, x: [null], y: [null], showlegend: true },
     ];
   });
   const caption = "● young  ▲ concurrent start  ◆ mixed  ✖ full  ■ other. Dashed lines are targets. Drag to zoom.";
@@ -159,6 +161,7 @@ function phases(cards, trace) {
     marker: { color: name === "Other" ? "#c9d0d8" : colour(index), opacity: index < PALETTE.length ? 1 : 0.55 },
   }));
   chart(card(cards, "Phases", "Where each kind of pause spends its time, with its count and mean length."), series, {
+    height: 200 + 40 * Math.max(kinds.length, 3),
     barmode: "stack",
     xaxis: axis("", { tickformat: ".0%" }),
     yaxis: axis("", { type: "category", showgrid: false }),
