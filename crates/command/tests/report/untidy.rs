@@ -9,6 +9,7 @@ fn line_endings_and_encodings_change_nothing() {
         let clean = trace(&log);
         let utf16: Vec<_> = format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(trace(log.replace('\n', "\r\n")), clean);
+        assert_eq!(trace(log.replace('\n', "\r")), clean);
         assert_eq!(trace(log.replace('\n', " \n\n")), clean);
         assert_eq!(trace(format!("\u{feff}{}", log.trim_end())), clean);
         assert_eq!(trace(utf16), clean);

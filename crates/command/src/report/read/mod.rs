@@ -120,17 +120,27 @@ fn open_text(path: &Path) -> std::io::Result<BufReader<Box<dyn Read>>> {
 /// Lines of bounded length, which need not be valid text.
 struct Lines {
     reader: BufReader<Box<dyn Read>>,
-    line: Vec<u8>,
+    /// Up to a line feed. Carriage returns split it further.
+    text: Vec<u8>,
+    given: usize,
 }
 
 impl Lines {
     fn open(path: &Path) -> std::io::Result<Lines> {
-        Ok(Lines { reader: open_text(path)?, line: Vec::new() })
+        Ok(Lines { reader: open_text(path)?, text: Vec::new(), given: 0 })
     }
 
     fn next(&mut self) -> std::io::Result<Option<std::borrow::Cow<'_, str>>> {
-        self.line.clear();
-        let length = self.reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.line)?;
-        Ok((length > 0).then(|| String::from_utf8_lossy(self.line.trim_ascii())))
+        if self.given >= self.text.len() {
+            self.text.clear();
+            self.given = 0;
+            if self.reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.text)? == 0 {
+                return Ok(None);
+            }
+        }
+        let rest = &self.text[self.given..];
+        let line = rest.split_inclusive(|&byte| byte == b'\r').next().unwrap_or(rest);
+        self.given += line.len();
+        Ok(Some(String::from_utf8_lossy(line.trim_ascii())))
     }
 }
