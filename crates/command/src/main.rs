@@ -2,8 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod failure;
-mod report;
-mod sweep;
+mod stat;
 
 use std::process::ExitCode;
 
@@ -22,14 +21,12 @@ struct CommandLine {
 // Each subcommand is a module with an `Arguments` and an `execute`.
 #[derive(Subcommand)]
 enum Command {
-    Sweep(Box<sweep::Arguments>),
-    Report(report::Arguments),
+    Stat(stat::Arguments),
 }
 
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Sweep(arguments) => sweep::execute(*arguments),
-        Command::Report(arguments) => report::execute(arguments),
+        Command::Stat(arguments) => stat::execute(arguments),
     }
 }
 
