@@ -1,4 +1,8 @@
 //! A G1-style region garbage collector with concurrent marking.
+#![allow(dead_code, unused_imports)]
 
 pub mod config;
+mod object;
+mod space;
+mod sync;
 pub mod telemetry;

@@ -1,0 +1,109 @@
+//! Slots, and the one encoding of their contents.
+//!
+//! A value is a reference if its lowest bit is clear and it lies in the heap; bits 1 and 2 are then the runtime's
+//! own tag, and survive moves. All else is an immediate: null, an odd word, a double offset past 2^48. One test
+//! therefore serves typed fields, low-bit tags and NaN boxing, and a slot can be read without its object's shape.
+
+use super::{Address, Object, Words};
+use crate::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::sync::AtomicUsize;
+
+const POINTER_TAG_MASK: usize = 0b110;
+
+/// What a slot holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct SlotValue(usize);
+
+impl SlotValue {
+    pub const NULL: SlotValue = SlotValue(0);
+
+    /// # Safety
+    /// If `bits` read as a reference, they refer to a live object.
+    #[inline(always)]
+    pub unsafe fn from_bits(bits: usize) -> SlotValue {
+        SlotValue(bits)
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> usize {
+        self.0
+    }
+
+    /// The object referred to, in a heap of `size` words from `base`.
+    #[inline(always)]
+    pub fn referent(self, base: Address, size: Words) -> Option<Object> {
+        // The rotation sends odd values out of range, so that one comparison decides.
+        let inside = self.0.wrapping_sub(base.0).rotate_right(1) < size.0 * 4;
+        // SAFETY: by the heap invariant, a value that reads as a reference is one.
+        inside.then(|| unsafe { Object::at(Address(self.0 & !POINTER_TAG_MASK)) })
+    }
+
+    /// A reference to `object` that carries this value's tag.
+    #[inline(always)]
+    pub fn redirected_to(self, object: Address) -> SlotValue {
+        SlotValue(object.0 | self.0 & POINTER_TAG_MASK)
+    }
+}
+
+impl From<Object> for SlotValue {
+    #[inline(always)]
+    fn from(object: Object) -> SlotValue {
+        SlotValue(object.address().0)
+    }
+}
+
+/// A word that may hold a reference: a field, an element or a root. Its accessors run no barrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Slot(Address);
+
+impl Slot {
+    /// # Safety
+    /// `address` is a slot, and stays one while the result is used.
+    #[inline(always)]
+    pub unsafe fn at(address: Address) -> Slot {
+        Slot(address)
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> Address {
+        self.0
+    }
+
+    #[inline(always)]
+    fn word(&self) -> &AtomicUsize {
+        // SAFETY: `at`'s caller keeps the slot alive.
+        unsafe { self.0.word() }
+    }
+
+    #[inline(always)]
+    pub fn load(self) -> SlotValue {
+        // Acquire: pairs with the Release in `store`, so whoever sees a reference sees its header and fields.
+        SlotValue(self.word().load(Acquire))
+    }
+
+    #[inline(always)]
+    pub fn store(self, value: SlotValue) {
+        // Release: pairs with the Acquire in `load`.
+        self.word().store(value.0, Release);
+    }
+
+    /// For pauses, whose end publishes everything.
+    #[inline(always)]
+    pub fn store_in_pause(self, value: SlotValue) {
+        self.word().store(value.0, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn swap(self, value: SlotValue) -> SlotValue {
+        // AcqRel: both a `load` and a `store`.
+        SlotValue(self.word().swap(value.0, AcqRel))
+    }
+
+    #[inline(always)]
+    pub fn compare_exchange(self, expected: SlotValue, new: SlotValue) -> Result<SlotValue, SlotValue> {
+        // AcqRel: both a `load` and a `store`.
+        self.word().compare_exchange(expected.0, new.0, AcqRel, Acquire).map(SlotValue).map_err(SlotValue)
+    }
+}

@@ -1,0 +1,324 @@
+//! Handing out regions and chunks of them, and taking them back.
+//!
+//! Small objects fill the heap from the bottom, which reuses warm memory. Humongous ones fill it from the top,
+//! which keeps long free runs between the two.
+
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+
+use super::{Attributes, Buffer, RegionId, RegionKind, Space};
+use crate::config::Bytes;
+use crate::object::{Address, Object, Words};
+use crate::sync::Ordering::Relaxed;
+use crate::sync::{MutexGuard, fill_words};
+
+/// Reads as a forwarded header and as a wild address, so that any use of freed memory fails.
+const POISON: u8 = 0xdb;
+
+/// How many regions there are of each kind, and what was allocated since the last young pause.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub free: usize,
+    pub eden: usize,
+    pub survivor: usize,
+    pub old: usize,
+    /// Reserved regions included.
+    pub humongous: usize,
+    pub eden_allocated: Bytes,
+    pub humongous_allocated: Bytes,
+}
+
+/// Contiguous regions that one thread holds for a humongous object.
+#[derive(Debug)]
+pub struct Reservation(pub(super) Range<usize>);
+
+impl Reservation {
+    pub fn regions(&self) -> impl ExactSizeIterator<Item = RegionId> + use<> {
+        self.0.clone().map(RegionId::from_index)
+    }
+
+    pub fn first(&self) -> RegionId {
+        RegionId::from_index(self.0.start)
+    }
+}
+
+pub(super) struct Pool {
+    pub free: FixedBitSet,
+    /// Regions that hold physical memory.
+    pub committed: FixedBitSet,
+    /// Free and reserved regions that may hold something other than zeros.
+    pub soiled: FixedBitSet,
+    usage: Usage,
+    /// The young regions, oldest first.
+    young: Vec<RegionId>,
+    /// The regions in which humongous objects start.
+    humongous: FixedBitSet,
+    /// The eden, survivor and old regions that chunks are being carved from.
+    open: [Option<RegionId>; 3],
+    eden_attributes: Attributes,
+}
+
+impl Pool {
+    pub fn new(regions: usize) -> Pool {
+        let none = FixedBitSet::with_capacity(regions);
+        let mut free = none.clone();
+        free.insert_range(..);
+        Pool {
+            free,
+            committed: none.clone(),
+            soiled: none.clone(),
+            usage: Usage { free: regions, ..Usage::default() },
+            young: Vec::new(),
+            humongous: none,
+            open: [None; 3],
+            eden_attributes: Attributes::YOUNG,
+        }
+    }
+
+    fn count(&mut self, kind: RegionKind) -> &mut usize {
+        match kind {
+            RegionKind::Free => &mut self.usage.free,
+            RegionKind::Eden => &mut self.usage.eden,
+            RegionKind::Survivor => &mut self.usage.survivor,
+            RegionKind::Old => &mut self.usage.old,
+            RegionKind::Reserved | RegionKind::HumongousStart | RegionKind::HumongousRest => &mut self.usage.humongous,
+        }
+    }
+
+    fn open(&mut self, kind: RegionKind) -> &mut Option<RegionId> {
+        &mut self.open[kind as usize - RegionKind::Eden as usize]
+    }
+
+    /// The highest run of `count` free regions.
+    fn highest_free_run(&self, count: usize) -> Option<Range<usize>> {
+        let mut run = 0..0;
+        self.free.ones().rev().find_map(|index| {
+            run = if run.start == index + 1 { index..run.end } else { index..index + 1 };
+            (run.len() == count).then(|| run.clone())
+        })
+    }
+}
+
+/// The space, with its allocation lock held.
+pub struct Allocator<'a> {
+    pub(super) space: &'a Space,
+    pub(super) pool: MutexGuard<'a, Pool>,
+}
+
+impl Space {
+    pub fn allocator(&self) -> Allocator<'_> {
+        Allocator { space: self, pool: self.pool.lock() }
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.allocator().usage()
+    }
+}
+
+impl Allocator<'_> {
+    pub fn usage(&self) -> Usage {
+        self.pool.usage
+    }
+
+    pub(super) fn relabel(&mut self, region: RegionId, kind: RegionKind) {
+        let (space, pool) = (self.space, &mut *self.pool);
+        *pool.count(space.region(region).kind()) -= 1;
+        *pool.count(kind) += 1;
+        pool.free.set(region.index(), kind == RegionKind::Free);
+        pool.humongous.set(region.index(), kind == RegionKind::HumongousStart);
+        if kind != RegionKind::Free {
+            pool.committed.insert(region.index());
+        }
+        if kind.holds_objects() {
+            pool.soiled.insert(region.index());
+        }
+        space.region(region).set_kind(kind);
+        let tracked = Attributes::TENURED.with(Attributes::TRACKED);
+        let attributes = match kind {
+            RegionKind::Free | RegionKind::Reserved => Attributes::NONE,
+            RegionKind::Eden => pool.eden_attributes,
+            RegionKind::Survivor => Attributes::YOUNG,
+            RegionKind::Old if space.settings.track_all => tracked,
+            RegionKind::Old | RegionKind::HumongousRest => Attributes::TENURED,
+            RegionKind::HumongousStart => tracked,
+        };
+        space.attributes.set(region, attributes);
+    }
+
+    /// Carves between `least` and `wanted` words from an eden, survivor or old region, leaving `keep_free` regions.
+    pub fn carve(&mut self, kind: RegionKind, least: Words, wanted: Words, keep_free: usize) -> Option<Buffer> {
+        let space = self.space;
+        let room = |region| space.geometry.bounds(region).end - space.region(region).top();
+        let region = match *self.pool.open(kind) {
+            Some(open) if room(open) >= least => open,
+            _ => self.open_region(kind, keep_free)?,
+        };
+        let start = space.region(region).top();
+        let size = wanted.max(least).min(room(region));
+        space.region(region).set_top(start + size);
+        if kind == RegionKind::Eden {
+            self.pool.usage.eden_allocated += size.bytes();
+        }
+        Some(Buffer::over(start..start + size))
+    }
+
+    fn open_region(&mut self, kind: RegionKind, keep_free: usize) -> Option<RegionId> {
+        if self.pool.usage.free <= keep_free {
+            return None;
+        }
+        let region = RegionId::from_index(self.pool.free.minimum()?);
+        self.relabel(region, kind);
+        self.space.region(region).set_top(self.space.geometry.bottom(region));
+        *self.pool.open(kind) = Some(region);
+        if kind.is_young() {
+            self.pool.young.push(region);
+        }
+        Some(region)
+    }
+
+    /// Takes back what is left of `buffer` if nothing was carved after it, and else leaves it as a gap.
+    pub fn give_back(&mut self, buffer: &mut Buffer) {
+        if buffer.room() > Words(0) {
+            let region = self.space.region_at(buffer.top);
+            if region.kind() == RegionKind::Eden {
+                self.pool.usage.eden_allocated = self.pool.usage.eden_allocated - buffer.room().bytes();
+            }
+            if region.top() == buffer.end {
+                region.set_top(buffer.top);
+                buffer.end = buffer.top;
+            }
+        }
+        buffer.retire();
+    }
+
+    /// The region that old chunks are being carved from.
+    pub fn open_old_region(&mut self) -> Option<RegionId> {
+        *self.pool.open(RegionKind::Old)
+    }
+
+    pub fn set_open_old_region(&mut self, region: Option<RegionId>) {
+        *self.pool.open(RegionKind::Old) = region;
+    }
+
+    /// Whether barriers log references into the eden regions to come. Without that they can only be promoted.
+    pub fn set_eden_evacuable(&mut self, evacuable: bool) {
+        debug_assert_eq!(self.pool.usage.eden, 0);
+        self.pool.eden_attributes = if evacuable { Attributes::YOUNG } else { Attributes::NONE };
+    }
+
+    pub fn is_eden_evacuable(&self) -> bool {
+        self.pool.eden_attributes == Attributes::YOUNG
+    }
+
+    pub fn young_regions(&self) -> &[RegionId] {
+        &self.pool.young
+    }
+
+    /// Closes the young regions and hands them over, oldest first, to be freed or promoted.
+    pub fn take_young(&mut self) -> Vec<RegionId> {
+        *self.pool.open(RegionKind::Eden) = None;
+        *self.pool.open(RegionKind::Survivor) = None;
+        self.pool.usage.eden_allocated = Bytes::ZERO;
+        self.pool.usage.humongous_allocated = Bytes::ZERO;
+        std::mem::take(&mut self.pool.young)
+    }
+
+    /// Relabels a region from [`Allocator::take_young`] as old.
+    pub fn promote(&mut self, region: RegionId) {
+        self.relabel(region, RegionKind::Old);
+    }
+
+    /// Makes any region old, with objects up to `top`. For compaction.
+    pub fn adopt_as_old(&mut self, region: RegionId, top: Address) {
+        self.relabel(region, RegionKind::Old);
+        self.space.region(region).set_top(top);
+    }
+
+    pub fn humongous_starts(&self) -> Vec<RegionId> {
+        self.pool.humongous.ones().map(RegionId::from_index).collect()
+    }
+
+    /// Reserves regions for a humongous object, leaving `keep_free` regions.
+    pub fn reserve(&mut self, size: Words, keep_free: usize) -> Option<Reservation> {
+        let count = self.space.geometry.regions_for(size);
+        if self.pool.usage.free < count + keep_free {
+            return None;
+        }
+        let run = self.pool.highest_free_run(count)?;
+        self.pool.usage.humongous_allocated += self.space.geometry.region_size() * count;
+        Some(self.reserve_run(run))
+    }
+
+    /// Reserves the given free regions.
+    pub fn reserve_run(&mut self, run: Range<usize>) -> Reservation {
+        let reservation = Reservation(run);
+        for region in reservation.regions() {
+            assert_eq!(self.space.region(region).kind(), RegionKind::Free);
+            self.relabel(region, RegionKind::Reserved);
+        }
+        reservation
+    }
+
+    pub fn cancel(&mut self, reservation: Reservation) {
+        reservation.regions().for_each(|region| self.relabel(region, RegionKind::Free));
+    }
+
+    /// Turns `reservation` into a humongous object of `size`. The caller writes its header before any safepoint.
+    pub fn make_humongous(&mut self, reservation: Reservation, size: Words) -> Object {
+        let (space, first) = (self.space, reservation.first());
+        let start = space.geometry.bottom(first);
+        let needed = space.geometry.regions_for(size);
+        for (position, region) in reservation.regions().enumerate() {
+            let kind = match position {
+                0 => RegionKind::HumongousStart,
+                _ if position < needed => RegionKind::HumongousRest,
+                _ => RegionKind::Free,
+            };
+            self.relabel(region, kind);
+            let bounds = space.geometry.bounds(region);
+            space.region(region).set_top((start + size).clamp(bounds.start, bounds.end));
+            space.region(region).humongous_start.store(first.0, Relaxed);
+        }
+        // SAFETY: the reservation was the caller's alone.
+        unsafe { Object::at(start) }
+    }
+
+    /// Frees the humongous object that starts in `start`.
+    ///
+    /// # Safety
+    /// As for [`Allocator::free`].
+    pub unsafe fn free_humongous(&mut self, start: RegionId) {
+        // SAFETY: passed on to the caller.
+        self.space.humongous_regions(start).for_each(|region| unsafe { self.free(region) });
+    }
+
+    /// # Safety
+    /// The world is stopped, no live object is in `region`, and no store log holds one of its slots.
+    pub unsafe fn free(&mut self, region: RegionId) {
+        let (space, bottom) = (self.space, self.space.geometry.bottom(region));
+        if space.settings.poison_freed {
+            // SAFETY: the caller says that nothing in the region is in use.
+            unsafe { fill_words(bottom.as_ptr(), space.used(region).0, POISON) };
+        }
+        // SAFETY: passed on to the caller.
+        unsafe { self.free_unpoisoned(region) };
+    }
+
+    /// # Safety
+    /// As for [`Allocator::free`], but the caller may move the contents elsewhere before the world resumes.
+    pub unsafe fn free_unpoisoned(&mut self, region: RegionId) {
+        let space = self.space;
+        let record = space.region(region);
+        if record.kind().is_tenured() {
+            space.cards.discard(region);
+            space.marks.forget(region);
+            space.clear_remembered(region);
+            space.outdate_slots(region);
+        }
+        record.reset_marked();
+        record.salt.store(record.salt.load(Relaxed).wrapping_add(1), Relaxed);
+        self.pool.open.iter_mut().filter(|open| **open == Some(region)).for_each(|open| *open = None);
+        self.relabel(region, RegionKind::Free);
+    }
+}

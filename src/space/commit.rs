@@ -1,0 +1,68 @@
+//! The physical memory behind regions: faulting it in, zeroing it, and giving it back.
+
+use std::ops::Range;
+
+use super::{RegionId, Reservation, Space};
+use crate::config::Bytes;
+use crate::object::{Address, Words};
+use crate::sync::Ordering::Relaxed;
+use crate::sync::fill_words;
+
+const SMALLEST_PAGE: Words = Words::covering(Bytes::kib(4));
+/// The most that one call gives back, which bounds how long the allocation lock is held.
+const RELEASE_STEP: Bytes = Bytes::mib(2);
+
+impl Space {
+    fn word_range(&self, regions: Range<usize>) -> Range<usize> {
+        let words = self.geometry.region_words().0;
+        regions.start * words..regions.end * words
+    }
+
+    /// Faults in the first `regions` of an unused heap, with their share of the tables.
+    pub fn pre_touch(&self, regions: usize) {
+        let words = self.word_range(0..regions);
+        self.memory[words.clone()].iter().step_by(SMALLEST_PAGE.0).for_each(|word| word.store(0, Relaxed));
+        let range = self.geometry.base..self.geometry.base + Words(words.end);
+        self.marks.clear(range.clone());
+        self.cards.pre_touch(range);
+        self.allocator().pool.committed.insert_range(..regions);
+    }
+
+    /// Gives back some free memory if more than `keep` regions are committed. Says whether there may be more to do.
+    pub fn release_excess(&self, keep: usize) -> bool {
+        let pool = &mut *self.allocator().pool;
+        let excess = pool.committed.count_ones(..).saturating_sub(keep);
+        let step = (RELEASE_STEP.0 / self.geometry.region_bytes).clamp(1, excess.max(1));
+        let Some(last) = pool.committed.intersection(&pool.free).next_back().filter(|_| excess > 0) else {
+            return false;
+        };
+        let spare = |index: &usize| pool.free.contains(*index) && pool.committed.contains(*index);
+        let run = (0..=last).rev().take(step).take_while(spare).last().unwrap_or(last)..last + 1;
+        // SAFETY: the regions are free, and the lock keeps them so. The system refuses a part of a page.
+        let released = unsafe { self.memory.release(self.word_range(run.clone())) }.is_ok();
+        if released {
+            pool.committed.remove_range(run.clone());
+            // Only Linux promises zeros, and only regions that are whole pages on every system are surely cleared.
+            if cfg!(target_os = "linux") && (cfg!(target_arch = "x86_64") || self.geometry.region_bytes >= 64 << 10) {
+                pool.soiled.remove_range(run);
+            }
+        }
+        released
+    }
+
+    /// The parts of the first `size` words of `reservation` that are not known to be zero.
+    pub fn soiled_parts(&self, reservation: &Reservation, size: Words) -> Vec<Range<Address>> {
+        let end = self.geometry.bottom(reservation.first()) + size;
+        let allocator = self.allocator();
+        let soiled = |region: &RegionId| allocator.pool.soiled.contains(region.index());
+        let bounds = reservation.regions().filter(soiled).map(|region| self.geometry.bounds(region));
+        bounds.map(|bounds| bounds.start..bounds.end.min(end)).filter(|part| !part.is_empty()).collect()
+    }
+
+    /// # Safety
+    /// `range` is heap memory that the caller has to itself.
+    pub unsafe fn zero(&self, range: Range<Address>) {
+        // SAFETY: passed on to the caller.
+        unsafe { fill_words(range.start.as_ptr(), (range.end - range.start).0, 0) };
+    }
+}

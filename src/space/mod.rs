@@ -1,0 +1,181 @@
+//! The heap's memory: regions, and the tables that describe them.
+
+mod allocator;
+mod bitmap;
+mod buffer;
+mod cards;
+mod commit;
+mod geometry;
+mod marks;
+mod region;
+mod remembered;
+mod walk;
+
+use std::io;
+
+pub use allocator::{Allocator, Reservation, Usage};
+pub use buffer::Buffer;
+pub use cards::{CARD_SIZE, CardTable};
+pub use geometry::{Geometry, RegionId};
+pub use marks::Marks;
+pub use region::{AttributeTable, Attributes, Region, RegionKind};
+pub use remembered::{Referrer, RememberedSet};
+pub use walk::Walk;
+
+use crate::config::Bytes;
+use crate::object::{Address, HashState, Object, Slot, Words};
+use crate::sync::Ordering::Relaxed;
+use crate::sync::{Mutex, Table};
+
+/// What is fixed about a space.
+#[derive(Clone, Copy)]
+pub struct SpaceSettings {
+    pub regions: usize,
+    pub region_size: Bytes,
+    /// Whether every old region has a remembered set, always.
+    pub track_all: bool,
+    pub poison_freed: bool,
+}
+
+pub struct Space {
+    pub geometry: Geometry,
+    pub attributes: AttributeTable,
+    pub marks: Marks,
+    pub cards: CardTable,
+    pub settings: SpaceSettings,
+    regions: Box<[Region]>,
+    pool: Mutex<allocator::Pool>,
+    memory: Table,
+}
+
+impl Space {
+    pub fn new(settings: SpaceSettings) -> io::Result<Space> {
+        let SpaceSettings { regions, region_size, .. } = settings;
+        let memory = Table::reserve(Words::covering(region_size * regions).0, region_size.0)?;
+        let geometry = Geometry::new(Address::of(&memory[0]), regions, region_size);
+        Ok(Space {
+            geometry,
+            attributes: AttributeTable::new(regions),
+            marks: Marks::new(geometry)?,
+            cards: CardTable::new(geometry)?,
+            settings,
+            regions: (0..regions).map(|_| Region::default()).collect(),
+            pool: Mutex::new(allocator::Pool::new(regions)),
+            memory,
+        })
+    }
+
+    #[inline(always)]
+    pub fn region(&self, region: RegionId) -> &Region {
+        &self.regions[region.index()]
+    }
+
+    #[inline(always)]
+    pub fn region_at(&self, address: Address) -> &Region {
+        self.region(self.geometry.region_of(address))
+    }
+
+    #[inline(always)]
+    pub fn attributes_at(&self, address: Address) -> Attributes {
+        self.attributes.get(self.geometry.region_of(address))
+    }
+
+    pub fn regions_where(&self, wanted: impl Fn(RegionKind) -> bool) -> impl Iterator<Item = RegionId> {
+        self.geometry.regions().filter(move |&region| wanted(self.region(region).kind()))
+    }
+
+    /// The allocated part of `region`.
+    pub fn used(&self, region: RegionId) -> Words {
+        self.region(region).top() - self.geometry.bottom(region)
+    }
+
+    /// The object that humongous `region` is part of.
+    pub fn humongous_object(&self, region: RegionId) -> Object {
+        debug_assert!(self.region(region).kind().is_humongous());
+        let start = RegionId(self.region(region).humongous_start.load(Relaxed));
+        // SAFETY: a humongous object starts at the bottom of its first region.
+        unsafe { Object::at(self.geometry.bottom(start)) }
+    }
+
+    /// The regions of the humongous object that starts in `start`.
+    pub fn humongous_regions(&self, start: RegionId) -> impl ExactSizeIterator<Item = RegionId> + use<> {
+        let object = self.humongous_object(start);
+        let count = self.geometry.regions_for(object.base_size(object.header().shape()));
+        (start.index()..start.index() + count).map(RegionId::from_index)
+    }
+
+    pub fn is_tracked(&self, region: RegionId) -> bool {
+        self.attributes.get(region).has(Attributes::TRACKED)
+    }
+
+    /// From now on, barriers log references into `region`. Older ones are for the caller to find.
+    pub fn track(&self, region: RegionId) {
+        self.attributes.set(region, self.attributes.get(region).with(Attributes::TRACKED));
+    }
+
+    /// Drops the remembered set of `region`, unless all are kept.
+    pub fn untrack(&self, region: RegionId) {
+        if !self.settings.track_all {
+            self.attributes.set(region, self.attributes.get(region).without(Attributes::TRACKED));
+            self.clear_remembered(region);
+        }
+    }
+
+    pub fn clear_remembered(&self, region: RegionId) {
+        *self.region(region).remembered.lock() = RememberedSet::default();
+    }
+
+    /// Records that `slot`, in a tenured region, refers into `target`.
+    #[inline(always)]
+    pub fn remember(&self, target: RegionId, slots: impl IntoIterator<Item = Slot>) {
+        let mut set = self.region(target).remembered.lock();
+        for slot in slots {
+            let entry = remembered::Entry::new(&self.geometry, slot, self.region_at(slot.address()).incarnation());
+            set.add(entry, &self.geometry, |region| self.region(region).incarnation());
+        }
+    }
+
+    /// Visits the remembered set of `target`, each entry with the region that it is in.
+    #[inline(always)]
+    pub fn for_each_referrer(&self, target: RegionId, visit: impl FnMut(RegionId, Referrer)) {
+        let incarnation_of = |region| self.region(region).incarnation();
+        self.region(target).remembered.lock().for_each(&self.geometry, incarnation_of, visit);
+    }
+
+    /// At most how many slots a scan of the remembered set of `target` reads.
+    pub fn remembered_slots(&self, target: RegionId) -> usize {
+        self.region(target).remembered.lock().slots_to_scan(&self.geometry)
+    }
+
+    /// Outdates every remembered-set entry that names a slot of `region`.
+    fn outdate_slots(&self, region: RegionId) {
+        let next = (self.region(region).incarnation() + 1) % remembered::INCARNATIONS;
+        self.region(region).incarnation.store(next, Relaxed);
+        // Half-way round, purge what is outdated, so that no entry lives to see its number come back.
+        if next.is_multiple_of(remembered::INCARNATIONS / 2) {
+            for target in &self.regions {
+                target.remembered.lock().merge_recent(&self.geometry, &|region| self.region(region).incarnation());
+            }
+        }
+    }
+
+    /// A hash of `object` that no move changes.
+    pub fn identity_hash(&self, object: Object) -> u64 {
+        let header = object.header();
+        match header.hash_state() {
+            HashState::Stored => return object.stored_hash(header),
+            HashState::Unused => object.update_header(|header| header.with_hash_state(HashState::FromAddress)),
+            HashState::FromAddress => {}
+        }
+        self.address_hash(object)
+    }
+
+    /// The hash of an object that has not moved since it was first hashed.
+    pub fn address_hash(&self, object: Object) -> u64 {
+        let salt = u64::from(self.region_at(object.address()).salt.load(Relaxed));
+        // Both steps are one-to-one, so distinct positions and salts give distinct hashes.
+        let spread = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mixed = spread(spread(self.geometry.word_index(object.address()) as u64 ^ salt << 36));
+        mixed ^ mixed >> 32
+    }
+}

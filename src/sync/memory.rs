@@ -1,0 +1,125 @@
+//! Mapped memory: the heap's words, and the tables beside them.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::ops::{Deref, Range};
+use std::ptr::{self, NonNull};
+
+use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
+
+use super::AtomicUsize;
+
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+/// Atomic words that start as zero, and take physical memory only once touched.
+pub struct Table {
+    map: MmapRaw,
+    words: NonNull<[AtomicUsize]>,
+}
+
+// SAFETY: the table owns its mapping and lends it only as atomics.
+unsafe impl Send for Table {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Table {}
+
+impl Table {
+    /// Reserves `len` words whose first is aligned to `align_bytes`, a power of two.
+    pub fn reserve(len: usize, align_bytes: usize) -> io::Result<Table> {
+        let bytes = len * size_of::<usize>();
+        let align_bytes = align_bytes.max(HUGE_PAGE_BYTES);
+        let map = MmapRaw::from(MmapOptions::new().len(bytes + align_bytes).no_reserve_swap().map_anon()?);
+        let start = map.as_mut_ptr().expose_provenance().next_multiple_of(align_bytes);
+        #[cfg(target_os = "linux")]
+        if bytes >= HUGE_PAGE_BYTES {
+            // A kernel without huge pages refuses, which costs only speed.
+            let _ = map.advise_range(Advice::HugePage, start - map.as_ptr().addr(), bytes);
+        }
+        let first = NonNull::new(ptr::with_exposed_provenance_mut(start)).expect("a mapping is never at zero");
+        Ok(Table { map, words: NonNull::slice_from_raw_parts(first, len) })
+    }
+
+    /// Gives the pages of `range` back to the system, after which they read as zero.
+    ///
+    /// # Safety
+    /// `range` is whole pages, and nothing in it is in use.
+    pub unsafe fn release(&self, range: Range<usize>) -> io::Result<()> {
+        let words = &self[range];
+        let offset = words.as_ptr().addr() - self.map.as_ptr().addr();
+        // SAFETY: the caller says that nobody relies on the contents.
+        unsafe { self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, size_of_val(words)) }
+    }
+}
+
+impl Deref for Table {
+    type Target = [AtomicUsize];
+
+    #[inline(always)]
+    fn deref(&self) -> &[AtomicUsize] {
+        // SAFETY: the words lie in `map`, which lives as long as `self`, and zero is a valid atomic.
+        unsafe { self.words.as_ref() }
+    }
+}
+
+/// Copies words without reading them as values, since they may hold padding.
+///
+/// # Safety
+/// Both ranges are heap memory, nobody writes the source, and nobody else uses the destination. They may overlap
+/// in any way.
+#[inline(always)]
+pub unsafe fn copy_words(from: *const AtomicUsize, to: *const AtomicUsize, count: usize) {
+    /// Copies the first and last `N` words, which covers any count from `N` to twice that without a loop.
+    #[inline(always)]
+    unsafe fn ends<const N: usize>(from: *const usize, to: *mut usize, count: usize) {
+        // SAFETY: the caller's ranges hold at least `N` words, and both ends are read before either is written.
+        unsafe {
+            let first = from.cast::<MaybeUninit<[usize; N]>>().read();
+            let last = from.add(count - N).cast::<MaybeUninit<[usize; N]>>().read();
+            to.cast::<MaybeUninit<[usize; N]>>().write(first);
+            to.add(count - N).cast::<MaybeUninit<[usize; N]>>().write(last);
+        }
+    }
+    let (from, to) = (from.cast::<usize>(), to.cast::<usize>().cast_mut());
+    // SAFETY: each arm stays within the `count` words that the caller vouches for.
+    unsafe {
+        match count {
+            2..=4 => ends::<2>(from, to, count),
+            5..=8 => ends::<4>(from, to, count),
+            _ => ptr::copy(from, to, count),
+        }
+    }
+}
+
+/// Sets every byte of `count` words.
+///
+/// # Safety
+/// The range is mapped, and nobody else uses it.
+#[inline(always)]
+pub unsafe fn fill_words(start: *const AtomicUsize, count: usize, byte: u8) {
+    // SAFETY: the caller has the range to itself.
+    unsafe { start.cast_mut().write_bytes(byte, count) }
+}
+
+/// Asks for the cache line at `address`, which need not be mapped.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch has no effect that a program can see, and SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(ptr::without_provenance(address));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch has no effect that a program can see.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+}
+
+/// Reads a word that no longer changes.
+///
+/// # Safety
+/// The last write to `word` happened before this call.
+#[inline(always)]
+pub unsafe fn read_settled(word: &AtomicUsize) -> usize {
+    // SAFETY: with no write in flight, a plain read does not race.
+    unsafe { *word.as_ptr() }
+}
