@@ -2,7 +2,9 @@
 #![forbid(unsafe_code)]
 
 mod failure;
+mod report;
 mod stat;
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -22,11 +24,15 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Stat(stat::Arguments),
+    Sweep(Box<sweep::Arguments>),
+    Report(report::Arguments),
 }
 
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::Stat(arguments) => stat::execute(arguments),
+        Command::Sweep(arguments) => sweep::execute(*arguments),
+        Command::Report(arguments) => report::execute(arguments),
     }
 }
 
