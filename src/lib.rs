@@ -2,7 +2,10 @@
 #![allow(dead_code, unused_imports)]
 
 pub mod config;
+mod barrier;
 mod object;
+mod phase;
+mod threads;
 mod space;
 mod sync;
 pub mod telemetry;

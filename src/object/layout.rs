@@ -45,6 +45,13 @@ impl Object {
         Header(self.word(Words(0)).load(Relaxed))
     }
 
+    /// The header of an object that another worker may have forwarded.
+    #[inline(always)]
+    pub fn header_or_forwarding(self) -> Header {
+        // Acquire: pairs with `try_forward`, so whoever sees a copy sees the attributes of its region.
+        Header(self.word(Words(0)).load(Acquire))
+    }
+
     #[inline(always)]
     pub fn set_header(self, header: Header) {
         self.word(Words(0)).store(header.0, Relaxed);

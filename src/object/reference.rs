@@ -2,8 +2,7 @@
 
 use std::any::{TypeId, type_name};
 
-use super::{Object, Shape, ShapeName, Slot, SlotMap, Strength, Tail, Words};
-use crate::sync::Ordering::Relaxed;
+use super::{Layout, Object, Shape, ShapeName, Slot, SlotMap, Strength, Tail, Words};
 
 /// An object whose shape has a [`Strength`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,9 +11,8 @@ pub struct Reference(Object);
 impl Reference {
     /// The shape of reference objects that the Rust type `T` stands for.
     pub const fn shape<T: 'static>(strength: Strength) -> Shape {
-        let slots = SlotMap::EMPTY.with_slot(0).with_slot(1).with_slot(2).with_slot(3);
-        let has_anchor = matches!(strength, Strength::Final | Strength::Phantom);
-        let size = Words(slots.count() + has_anchor as usize).bytes();
+        let slots = SlotMap::EMPTY.with_slot(0).with_slot(1).with_slot(2).with_slot(3).with_slot(4);
+        let size = Words(slots.count()).bytes();
         Shape::new(size, slots, Tail::None, TypeId::of::<T>(), ShapeName::Type(type_name::<T>)).with_strength(strength)
     }
 
@@ -56,18 +54,15 @@ impl Reference {
         queue.slot(Words(1))
     }
 
-    fn anchor_word(&self) -> &crate::sync::AtomicUsize {
-        debug_assert!(self.0.header().shape().fixed_size() > Words(5));
-        // SAFETY: callers ask only final and phantom references, whose shape has this word.
-        unsafe { (self.0.address() + Words(5)).word() }
+    /// Always strong. For final and phantom references, the key of the root that keeps this record alive.
+    pub fn token(self) -> Slot {
+        self.0.slot(Words(5))
     }
 
-    /// For final and phantom references: the key of the root that keeps this record alive.
-    pub fn anchor(self) -> usize {
-        self.anchor_word().load(Relaxed)
-    }
-
-    pub fn set_anchor(self, key: usize) {
-        self.anchor_word().store(key, Relaxed);
+    pub fn strength(self) -> Strength {
+        match self.0.header().shape().layout() {
+            Layout::Reference(strength) => strength,
+            _ => unreachable!("`new` takes only reference objects"),
+        }
     }
 }

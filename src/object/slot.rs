@@ -18,6 +18,28 @@ pub struct SlotValue(usize);
 impl SlotValue {
     pub const NULL: SlotValue = SlotValue(0);
 
+    /// An immediate that holds `number`, which is below 2^63.
+    #[inline(always)]
+    pub fn from_number(number: usize) -> SlotValue {
+        SlotValue(number << 1 | 1)
+    }
+
+    /// Undoes [`SlotValue::from_number`].
+    #[inline(always)]
+    pub fn number(self) -> usize {
+        self.0 >> 1
+    }
+
+    /// The object that a value known to be a reference refers to.
+    ///
+    /// # Safety
+    /// [`SlotValue::referent`] would find one.
+    #[inline(always)]
+    pub unsafe fn object(self) -> Object {
+        // SAFETY: by the heap invariant, a value that reads as a reference is one.
+        unsafe { Object::at(Address(self.0 & !POINTER_TAG_MASK)) }
+    }
+
     /// # Safety
     /// If `bits` read as a reference, they refer to a live object.
     #[inline(always)]
@@ -35,8 +57,8 @@ impl SlotValue {
     pub fn referent(self, base: Address, size: Words) -> Option<Object> {
         // The rotation sends odd values out of range, so that one comparison decides.
         let inside = self.0.wrapping_sub(base.0).rotate_right(1) < size.0 * 4;
-        // SAFETY: by the heap invariant, a value that reads as a reference is one.
-        inside.then(|| unsafe { Object::at(Address(self.0 & !POINTER_TAG_MASK)) })
+        // SAFETY: just tested.
+        inside.then(|| unsafe { self.object() })
     }
 
     /// A reference to `object` that carries this value's tag.

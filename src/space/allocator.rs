@@ -89,15 +89,15 @@ impl Pool {
     fn open(&mut self, kind: RegionKind) -> &mut Option<RegionId> {
         &mut self.open[kind as usize - RegionKind::Eden as usize]
     }
+}
 
-    /// The highest run of `count` free regions.
-    fn highest_free_run(&self, count: usize) -> Option<Range<usize>> {
-        let mut run = 0..0;
-        self.free.ones().rev().find_map(|index| {
-            run = if run.start == index + 1 { index..run.end } else { index..index + 1 };
-            (run.len() == count).then(|| run.clone())
-        })
-    }
+/// The highest run of `count` consecutive members of `regions`.
+pub fn highest_run(regions: &FixedBitSet, count: usize) -> Option<Range<usize>> {
+    let mut run = 0..0;
+    regions.ones().rev().find_map(|index| {
+        run = if run.start == index + 1 { index..run.end } else { index..index + 1 };
+        (run.len() == count).then(|| run.clone())
+    })
 }
 
 /// The space, with its allocation lock held.
@@ -245,7 +245,7 @@ impl Allocator<'_> {
         if self.pool.usage.free < count + keep_free {
             return None;
         }
-        let run = self.pool.highest_free_run(count)?;
+        let run = highest_run(&self.pool.free, count)?;
         self.pool.usage.humongous_allocated += self.space.geometry.region_size() * count;
         Some(self.reserve_run(run))
     }
@@ -312,11 +312,10 @@ impl Allocator<'_> {
         let record = space.region(region);
         if record.kind().is_tenured() {
             space.cards.discard(region);
-            space.marks.forget(region);
+            space.forget_marks(region);
             space.clear_remembered(region);
             space.outdate_slots(region);
         }
-        record.reset_marked();
         record.salt.store(record.salt.load(Relaxed).wrapping_add(1), Relaxed);
         self.pool.open.iter_mut().filter(|open| **open == Some(region)).for_each(|open| *open = None);
         self.relabel(region, RegionKind::Free);

@@ -74,13 +74,6 @@ impl Marks {
         Some(unsafe { Object::at(self.geometry.base + Words(bit)) })
     }
 
-    /// Clears the marks of `region` and takes it out of the snapshot.
-    pub fn forget(&self, region: RegionId) {
-        let snapshot = self.snapshot(region);
-        self.clear(snapshot.clone());
-        self.set_limit(region, snapshot.start);
-    }
-
     pub(super) fn clear(&self, range: Range<Address>) {
         self.bits.clear_cells(self.geometry.word_index(range.start)..self.geometry.word_index(range.end));
     }

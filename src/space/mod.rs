@@ -13,7 +13,7 @@ mod walk;
 
 use std::io;
 
-pub use allocator::{Allocator, Reservation, Usage};
+pub use allocator::{Allocator, Reservation, Usage, highest_run};
 pub use buffer::Buffer;
 pub use cards::{CARD_SIZE, CardTable};
 pub use geometry::{Geometry, RegionId};
@@ -110,13 +110,13 @@ impl Space {
 
     /// From now on, barriers log references into `region`. Older ones are for the caller to find.
     pub fn track(&self, region: RegionId) {
-        self.attributes.set(region, self.attributes.get(region).with(Attributes::TRACKED));
+        self.attributes.add(region, Attributes::TRACKED);
     }
 
     /// Drops the remembered set of `region`, unless all are kept.
     pub fn untrack(&self, region: RegionId) {
         if !self.settings.track_all {
-            self.attributes.set(region, self.attributes.get(region).without(Attributes::TRACKED));
+            self.attributes.remove(region, Attributes::TRACKED);
             self.clear_remembered(region);
         }
     }
@@ -125,14 +125,33 @@ impl Space {
         *self.region(region).remembered.lock() = RememberedSet::default();
     }
 
-    /// Records that `slot`, in a tenured region, refers into `target`.
+    /// Puts `slot`, of a tenured region, in the remembered set of the region that it refers into, if that is kept.
     #[inline(always)]
-    pub fn remember(&self, target: RegionId, slots: impl IntoIterator<Item = Slot>) {
-        let mut set = self.region(target).remembered.lock();
-        for slot in slots {
+    pub fn remember(&self, slot: Slot) {
+        if let Some(object) = self.geometry.referent(slot.load())
+            && !self.geometry.same_region(slot.address().0, object.address().0)
+            && self.attributes_at(object.address()).has(Attributes::TRACKED)
+        {
             let entry = remembered::Entry::new(&self.geometry, slot, self.region_at(slot.address()).incarnation());
+            let mut set = self.region_at(object.address()).remembered.lock();
             set.add(entry, &self.geometry, |region| self.region(region).incarnation());
         }
+    }
+
+    /// Clears the marks of `region` and takes it out of the snapshot.
+    pub fn forget_marks(&self, region: RegionId) {
+        if self.region(region).marked() > Words(0) {
+            let snapshot = self.marks.snapshot(region);
+            let only_first = self.region(region).kind().is_humongous();
+            self.marks.clear(snapshot.start..if only_first { snapshot.start + Words(1) } else { snapshot.end });
+            self.region(region).reset_marked();
+        }
+        self.marks.set_limit(region, self.geometry.bottom(region));
+    }
+
+    /// Once marking is over: the size of the live objects of a region that is not humongous.
+    pub fn live(&self, region: RegionId) -> Words {
+        self.region(region).marked() + (self.region(region).top() - self.marks.limit(region))
     }
 
     /// Visits the remembered set of `target`, each entry with the region that it is in.

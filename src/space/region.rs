@@ -98,6 +98,16 @@ impl AttributeTable {
         self.0[region.index()].store(attributes.0, Relaxed);
     }
 
+    /// Not atomic as a whole: threads that race here must be making the same change.
+    pub fn add(&self, region: super::RegionId, attributes: Attributes) {
+        self.set(region, self.get(region).with(attributes));
+    }
+
+    /// As for [`AttributeTable::add`].
+    pub fn remove(&self, region: super::RegionId, attributes: Attributes) {
+        self.set(region, self.get(region).without(attributes));
+    }
+
     pub fn entries(&self) -> &[AtomicU8] {
         &self.0
     }

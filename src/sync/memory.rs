@@ -23,17 +23,27 @@ unsafe impl Send for Table {}
 unsafe impl Sync for Table {}
 
 impl Table {
-    /// Reserves `len` words whose first is aligned to `align_bytes`, a power of two.
+    /// Reserves `len` words whose first is aligned to `align_bytes`, a power of two, and asks for huge pages.
     pub fn reserve(len: usize, align_bytes: usize) -> io::Result<Table> {
-        let bytes = len * size_of::<usize>();
-        let align_bytes = align_bytes.max(HUGE_PAGE_BYTES);
-        let map = MmapRaw::from(MmapOptions::new().len(bytes + align_bytes).no_reserve_swap().map_anon()?);
-        let start = map.as_mut_ptr().expose_provenance().next_multiple_of(align_bytes);
+        let table = Table::map(len, align_bytes.max(HUGE_PAGE_BYTES))?;
         #[cfg(target_os = "linux")]
-        if bytes >= HUGE_PAGE_BYTES {
+        if size_of_val(&*table) >= HUGE_PAGE_BYTES {
             // A kernel without huge pages refuses, which costs only speed.
-            let _ = map.advise_range(Advice::HugePage, start - map.as_ptr().addr(), bytes);
+            let offset = table.as_ptr().addr() - table.map.as_ptr().addr();
+            let _ = table.map.advise_range(Advice::HugePage, offset, size_of_val(&*table));
         }
+        Ok(table)
+    }
+
+    /// Reserves `len` words of which few will be touched.
+    pub fn reserve_sparse(len: usize) -> io::Result<Table> {
+        Table::map(len, size_of::<usize>())
+    }
+
+    fn map(len: usize, align_bytes: usize) -> io::Result<Table> {
+        let bytes = len * size_of::<usize>() + align_bytes;
+        let map = MmapRaw::from(MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?);
+        let start = map.as_mut_ptr().expose_provenance().next_multiple_of(align_bytes);
         let first = NonNull::new(ptr::with_exposed_provenance_mut(start)).expect("a mapping is never at zero");
         Ok(Table { map, words: NonNull::slice_from_raw_parts(first, len) })
     }
@@ -82,6 +92,7 @@ pub unsafe fn copy_words(from: *const AtomicUsize, to: *const AtomicUsize, count
     // SAFETY: each arm stays within the `count` words that the caller vouches for.
     unsafe {
         match count {
+            1 => ends::<1>(from, to, count),
             2..=4 => ends::<2>(from, to, count),
             5..=8 => ends::<4>(from, to, count),
             _ => ptr::copy(from, to, count),

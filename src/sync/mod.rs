@@ -2,6 +2,7 @@
 
 mod memory;
 
+pub use std::cell::Cell;
 use std::sync::PoisonError;
 pub use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering};
 pub use std::sync::MutexGuard;
@@ -92,5 +93,33 @@ pub fn spin_briefly(done: impl Fn() -> bool) {
     let start = Instant::now();
     while !done() && start.elapsed() < PATIENCE {
         relax();
+    }
+}
+
+/// Wakes sleepers without a lost wake-up: one who read the count before a ring does not sleep through it.
+#[derive(Default)]
+pub struct Alarm {
+    rings: Mutex<u64>,
+    rung: Condvar,
+}
+
+impl Alarm {
+    pub fn rings(&self) -> u64 {
+        *self.rings.lock()
+    }
+
+    pub fn ring(&self) {
+        *self.rings.lock() += 1;
+        self.rung.notify_all();
+    }
+
+    /// Sleeps until there have been more rings than `seen`, or `timeout` has passed.
+    pub fn wait(&self, seen: u64, timeout: Option<Duration>) {
+        let rings = self.rings.lock();
+        match timeout {
+            _ if *rings != seen => {}
+            Some(timeout) => drop(self.rung.wait_timeout(rings, timeout)),
+            None => drop(self.rung.wait(rings)),
+        }
     }
 }

@@ -1,0 +1,203 @@
+//! The write barriers, and the read barrier of weak references.
+//!
+//! **Before a store, while marking (SATB).** The overwritten reference is logged, and marking does not end until
+//! every log is drained. So no path that existed when marking began can be cut before the marker has seen its far
+//! end, and all that was reachable then is marked. Objects made since are live without a mark. The mode changes
+//! only in a pause, and no barrier contains a safepoint, so it cannot change between the test and the store.
+//!
+//! **After a store.** A reference from a tenured region into a young or tracked one is logged. Every pause refines
+//! all logs before it trusts a card or a remembered set. Handing over a log orders the stores before their
+//! refinement, and nothing is cleaned outside a pause, so the barrier needs no fence.
+
+mod log;
+mod refine;
+
+use std::sync::Arc;
+
+pub use log::{LOG_CAPACITY, Log, LogQueue};
+pub use refine::{StoreEntry, refine};
+
+use crate::object::{Reference, Slot, SlotValue};
+use crate::space::{Attributes, Geometry, Space};
+use crate::sync::Ordering::{Relaxed, Release};
+use crate::sync::{Alarm, AtomicBool, AtomicU8, Cell};
+
+/// The backlog at which a worker is woken to refine.
+const WAKE_REFINER_AT: usize = 8 * LOG_CAPACITY;
+/// Past this backlog a thread refines its own log, which bounds what a pause inherits.
+const REFINE_IN_PLACE_AT: usize = 24 * LOG_CAPACITY;
+
+/// What the concurrent cycle asks of barriers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Mode {
+    #[default]
+    Idle = 0,
+    /// Log overwritten references, and those read from weak references.
+    Marking = 1,
+    /// Marks are final: a weak reference to an unmarked object reads as cleared.
+    Clearing = 2,
+}
+
+/// What the barriers of all threads share.
+pub struct Logs {
+    pub space: Arc<Space>,
+    pub stores: LogQueue,
+    pub overwritten: LogQueue,
+    /// Wakes the concurrent workers.
+    pub alarm: Alarm,
+    /// Whether a worker with a core of its own is there to refine. Only a hint.
+    pub has_refiner: AtomicBool,
+}
+
+impl Logs {
+    pub fn new(space: Arc<Space>) -> Logs {
+        let (stores, overwritten, alarm, has_refiner) = Default::default();
+        Logs { space, stores, overwritten, alarm, has_refiner }
+    }
+
+    /// Refines one waiting log, if there is one.
+    pub fn refine_next(&self) -> bool {
+        self.stores.pop().map(|log| refine(&self.space, &log)).is_some()
+    }
+}
+
+/// One thread's barriers. The thread uses it while it runs, and a pause while it does not.
+#[repr(C)]
+pub struct Barrier {
+    /// Sends the thread's next poll down the slow path. Any thread may raise it.
+    pub attention: AtomicBool,
+    pub mode: Cell<Mode>,
+    pub geometry: Geometry,
+    /// The attribute table, offset so that an address shifted by the region size indexes it.
+    pub attributes: *const AtomicU8,
+    pub logs: Arc<Logs>,
+    pub stores: Log,
+    pub overwritten: Log,
+}
+
+impl Barrier {
+    pub fn new(logs: Arc<Logs>) -> Barrier {
+        let geometry = logs.space.geometry;
+        Barrier {
+            attention: AtomicBool::new(true),
+            mode: Cell::new(Mode::Idle),
+            geometry,
+            attributes: logs.space.attributes.entries().as_ptr().wrapping_sub(geometry.base.0 >> geometry.region_shift),
+            logs,
+            stores: Log::default(),
+            overwritten: Log::default(),
+        }
+    }
+
+    pub fn raise_attention(&self) {
+        // Release: pairs with the Acquire in `Thread::take_attention`, so the poll sees the reason.
+        self.attention.store(true, Release);
+    }
+
+    #[inline(always)]
+    pub fn is_marking(&self) -> bool {
+        self.mode.get() == Mode::Marking
+    }
+
+    /// Stores `value` in `slot`, which is in the heap.
+    #[inline(always)]
+    pub fn write(&self, slot: Slot, value: SlotValue) {
+        if self.is_marking() {
+            self.keep_alive(slot.load());
+        }
+        slot.store(value);
+        self.after_store(slot, value);
+    }
+
+    #[inline(always)]
+    pub fn swap(&self, slot: Slot, value: SlotValue) -> SlotValue {
+        let old = slot.swap(value);
+        self.after_exchange(slot, old, value);
+        old
+    }
+
+    #[inline(always)]
+    pub fn compare_exchange(&self, slot: Slot, expected: SlotValue, new: SlotValue) -> Result<SlotValue, SlotValue> {
+        slot.compare_exchange(expected, new).inspect(|&old| self.after_exchange(slot, old, new))
+    }
+
+    /// Logging late is safe: remark cannot happen before this thread's next safepoint.
+    #[inline(always)]
+    fn after_exchange(&self, slot: Slot, old: SlotValue, new: SlotValue) {
+        if self.is_marking() {
+            self.keep_alive(old);
+        }
+        self.after_store(slot, new);
+    }
+
+    /// Whether stores into the object that holds `slot` need no barrier at all until the next safepoint.
+    #[inline(always)]
+    pub fn is_exempt(&self, slot: Slot) -> bool {
+        !self.is_marking() && !self.attributes_at(slot.address().0).has(Attributes::TENURED)
+    }
+
+    /// Has the marker treat `value` as live.
+    #[inline(always)]
+    pub fn keep_alive(&self, value: SlotValue) {
+        if self.overwritten.append_if(self.geometry.referent(value).is_some(), value.bits()) {
+            self.hand_over_overwritten();
+        }
+    }
+
+    #[inline(always)]
+    pub fn after_store(&self, slot: Slot, value: SlotValue) {
+        if self.geometry.referent(value).is_some() && !self.geometry.same_region(slot.address().0, value.bits()) {
+            let reason = self.attributes_at(slot.address().0).edge_to(self.attributes_at(value.bits()));
+            if self.stores.append_if(reason != Attributes::NONE, StoreEntry::new(slot, reason).0) {
+                self.hand_over_stores();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn attributes_at(&self, address: usize) -> Attributes {
+        debug_assert!(self.geometry.contains(crate::object::Address(address)));
+        // SAFETY: callers pass addresses in the heap, whose regions the table covers, and `logs` keeps it alive.
+        Attributes(unsafe { &*self.attributes.wrapping_add(address >> self.geometry.region_shift) }.load(Relaxed))
+    }
+
+    /// The referent of `reference`, which becomes strongly held, or null if it is cleared or about to be.
+    #[inline]
+    pub fn read_weak(&self, reference: Reference) -> SlotValue {
+        let value = reference.referent().load();
+        match (self.mode.get(), self.geometry.referent(value)) {
+            (Mode::Marking, _) => self.keep_alive(value),
+            (Mode::Clearing, Some(object)) if self.logs.space.marks.is_white(object) => return SlotValue::NULL,
+            // The mark may be that of a revival for finalization, which comes after the reference is cleared.
+            (Mode::Clearing, _) => return reference.referent().load(),
+            (Mode::Idle, _) => {}
+        }
+        value
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn hand_over_overwritten(&self) {
+        self.logs.overwritten.push(self.overwritten.take());
+        self.raise_attention();
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn hand_over_stores(&self) {
+        let (logs, log) = (&*self.logs, self.stores.take());
+        if !logs.has_refiner.load(Relaxed) || logs.stores.backlog() >= REFINE_IN_PLACE_AT {
+            refine(&logs.space, &log);
+        } else if logs.stores.push(log) + LOG_CAPACITY >= WAKE_REFINER_AT {
+            logs.alarm.ring();
+        }
+        self.raise_attention();
+    }
+
+    /// Queues what the logs hold, for a pause or because the thread is leaving.
+    pub fn flush(&self) {
+        self.logs.stores.push(self.stores.take());
+        self.logs.overwritten.push(self.overwritten.take());
+    }
+}

@@ -1,0 +1,83 @@
+//! One tracer's private work.
+//!
+//! What lies near the object being scanned is probably in the cache, and is taken depth first. All else passes
+//! through a short queue, and is prefetched on its way in, so that many misses overlap.
+
+use crate::object::Address;
+
+const QUEUE_LENGTH: usize = 16;
+const NEAR_BYTES: usize = 512;
+/// The most that is handed to a thief at once.
+const SHARE_LIMIT: usize = 1024;
+
+#[inline(always)]
+pub fn is_near(one: Address, other: Address) -> bool {
+    one.0.wrapping_sub(other.0).wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES
+}
+
+pub struct Frontier<T> {
+    near: Vec<T>,
+    far: Vec<T>,
+    queue: [T; QUEUE_LENGTH],
+    taken: usize,
+    queued: usize,
+}
+
+impl<T: Copy> Frontier<T> {
+    /// `blank` fills the unused places, and is never returned.
+    pub fn new(blank: T) -> Frontier<T> {
+        Frontier { near: Vec::new(), far: Vec::new(), queue: [blank; QUEUE_LENGTH], taken: 0, queued: 0 }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, item: T, near: bool) {
+        if near { self.near.push(item) } else { self.far.push(item) }
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self, prefetch: impl Fn(T)) -> Option<T> {
+        if let Some(item) = self.near.pop() {
+            return Some(item);
+        }
+        while self.queued - self.taken < QUEUE_LENGTH
+            && let Some(item) = self.far.pop()
+        {
+            prefetch(item);
+            self.queue[self.queued % QUEUE_LENGTH] = item;
+            self.queued += 1;
+        }
+        (self.taken < self.queued).then(|| {
+            self.taken += 1;
+            self.queue[(self.taken - 1) % QUEUE_LENGTH]
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.near.len() + self.far.len() + (self.queued - self.taken)
+    }
+
+    pub fn adopt(&mut self, mut items: Vec<T>) {
+        if items.len() > self.far.len() {
+            std::mem::swap(&mut items, &mut self.far);
+        }
+        self.far.append(&mut items);
+    }
+
+    /// Gives up some of the work, if there is enough to split.
+    pub fn split(&mut self) -> Option<Vec<T>> {
+        let stack = if self.far.len() >= self.near.len() { &mut self.far } else { &mut self.near };
+        match stack.len() {
+            0 | 1 => None,
+            // The oldest entries lead to the most work, but taking them shifts all the others.
+            short if short <= 2 * SHARE_LIMIT => Some(stack.drain(..short / 2).collect()),
+            long => Some(stack.split_off(long - SHARE_LIMIT)),
+        }
+    }
+
+    /// Gives up all of the work, in time that does not depend on how much there is.
+    pub fn take_all(&mut self) -> impl Iterator<Item = Vec<T>> + use<T> {
+        self.near.extend((self.taken..self.queued).map(|position| self.queue[position % QUEUE_LENGTH]));
+        self.taken = self.queued;
+        [std::mem::take(&mut self.near), std::mem::take(&mut self.far)].into_iter().filter(|items| !items.is_empty())
+    }
+}

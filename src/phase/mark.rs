@@ -1,0 +1,224 @@
+//! Marking, beside the program or in a pause.
+//!
+//! A marker holds work only between [`Marker::new`] and its drop, which never span a safepoint. So a pause finds
+//! every grey object in the pool or in a log. All of them are in the snapshot, which young pauses leave alone.
+
+use super::frontier::{Frontier, is_near};
+use super::references::{Discovered, Tracer};
+use crate::barrier::Logs;
+use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
+use crate::space::{Geometry, RegionId, Space, Walk};
+use crate::sync::prefetch;
+use crate::threads::WorkPool;
+
+/// Objects between looks at the clock, the safepoint and the thieves.
+const STRIDE: usize = if cfg!(g1gc_loom) { 1 } else { 512 };
+const ARRAY_SLICE: Words = Words(if cfg!(g1gc_loom) { 1 } else { 1024 });
+
+pub enum Task {
+    Objects(Vec<Object>),
+    Slots(SlotRange),
+}
+
+/// What the markers of one trace share.
+pub struct Marking {
+    pub pool: WorkPool<Task>,
+    pub discovered: Discovered,
+}
+
+impl Marking {
+    pub fn new(geometry: Geometry, lanes: usize) -> Marking {
+        Marking { pool: WorkPool::new(lanes), discovered: Discovered::new(geometry) }
+    }
+
+    /// Puts all that the tenured regions hold now in the snapshot. The world is stopped.
+    pub fn take_snapshot(space: &Space) {
+        for region in space.regions_where(|kind| kind.is_tenured()) {
+            space.marks.set_limit(region, space.region(region).top());
+        }
+    }
+}
+
+pub struct Marker<'a> {
+    logs: &'a Logs,
+    space: &'a Space,
+    geometry: Geometry,
+    marking: &'a Marking,
+    lane: usize,
+    frontier: Frontier<Object>,
+    holds_task: bool,
+    /// Marked words not yet added to their region.
+    tally: (RegionId, Words),
+}
+
+impl<'a> Marker<'a> {
+    pub fn new(logs: &'a Logs, marking: &'a Marking, lane: usize) -> Marker<'a> {
+        let (space, geometry) = (&*logs.space, logs.space.geometry);
+        // SAFETY: the frontier never returns its blank.
+        let frontier = Frontier::new(unsafe { Object::at(Address(0)) });
+        Marker { logs, space, geometry, marking, lane, frontier, holds_task: false, tally: (RegionId(0), Words(0)) }
+    }
+
+    /// Makes the referent of `value` grey, unless it is black already.
+    #[inline(always)]
+    pub fn shade(&mut self, value: SlotValue) {
+        if let Some(object) = self.geometry.referent(value)
+            && self.space.marks.is_white(object)
+        {
+            self.frontier.push(object, false);
+        }
+    }
+
+    /// Shades all that part of a root region refers to, weakly or not.
+    pub fn scan_root_region(&mut self, walk: &mut Walk, stride: Words) {
+        walk.visit_slots(self.space, stride, |slot| self.shade(slot.load()));
+    }
+
+    /// Marks until there is no work to be had, or `should_stop` says so. Says whether it ran out of work.
+    pub fn run(&mut self, mut should_stop: impl FnMut() -> bool) -> bool {
+        loop {
+            if !self.mark_stride() {
+                self.finish_task();
+                if let Some(task) = self.marking.pool.take(self.lane) {
+                    self.adopt(task);
+                } else if !self.take_log() {
+                    return true;
+                }
+            } else if self.marking.pool.is_bare(self.lane)
+                && let Some(objects) = self.frontier.split()
+            {
+                self.marking.pool.add(self.lane, Task::Objects(objects));
+            }
+            if should_stop() {
+                return false;
+            }
+        }
+    }
+
+    /// In a pause: marks until every lane is out of work, or `should_stop` says so.
+    pub fn run_with_others(&mut self, should_stop: impl Fn() -> bool) {
+        while self.run(&should_stop)
+            && let Some(task) = self.marking.pool.wait_for_task(self.lane, &should_stop)
+        {
+            self.adopt(task);
+        }
+    }
+
+    fn take_log(&mut self) -> bool {
+        let Some(log) = self.logs.overwritten.pop() else { return false };
+        // Held as a task, so that others do not take the trace for finished.
+        self.marking.pool.hold();
+        self.holds_task = true;
+        // SAFETY: the entries were read from slots. One outside the snapshot may be stale, and is not followed.
+        log.into_iter().for_each(|bits| self.shade(unsafe { SlotValue::from_bits(bits) }));
+        true
+    }
+
+    fn adopt(&mut self, task: Task) {
+        self.holds_task = true;
+        match task {
+            Task::Objects(objects) => self.frontier.adopt(objects),
+            Task::Slots(slots) => self.scan_slice(slots),
+        }
+    }
+
+    fn finish_task(&mut self) {
+        if std::mem::take(&mut self.holds_task) {
+            self.flush_tally();
+            self.marking.pool.finish();
+        }
+    }
+
+    /// Says whether the frontier may hold more.
+    fn mark_stride(&mut self) -> bool {
+        let (marks, geometry) = (&self.space.marks, self.geometry);
+        for _ in 0..STRIDE {
+            let fetch = |object: Object| {
+                prefetch(object.address().0);
+                prefetch(object.address().0 + 24);
+                marks.prefetch(object.address());
+            };
+            let Some(object) = self.frontier.pop(fetch) else { return false };
+            if !marks.in_snapshot(object) || !marks.mark(object) {
+                continue;
+            }
+            let header = object.header();
+            let shape = header.shape();
+            self.count(geometry.region_of(object.address()), object.size(header));
+            if shape.layout() == Layout::Compact && !header.is_ephemeron_key() {
+                object.for_each_compact_slot(shape, |slot| {
+                    if let Some(child) = geometry.referent(slot.load()) {
+                        self.frontier.push(child, is_near(child.address(), object.address()));
+                    }
+                });
+            } else if self.scan_unusual(object, header) {
+                break;
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn count(&mut self, region: RegionId, size: Words) {
+        if region != self.tally.0 {
+            self.flush_tally();
+            self.tally.0 = region;
+        }
+        self.tally.1 += size;
+    }
+
+    #[inline(always)]
+    fn flush_tally(&mut self) {
+        self.space.region(self.tally.0).add_marked(std::mem::take(&mut self.tally.1));
+    }
+
+    /// Says whether that was a stride's worth of work.
+    #[inline(never)]
+    fn scan_unusual(&mut self, object: Object, header: Header) -> bool {
+        let (shape, discovered) = (header.shape(), &self.marking.discovered);
+        if header.is_ephemeron_key() {
+            discovered.key_reached(object, self);
+        }
+        if let Layout::Reference(_) = shape.layout() {
+            // SAFETY: the layout says so.
+            discovered.scan(unsafe { Reference::new(object) }, self);
+            return false;
+        }
+        object.for_each_fixed_slot(shape, |slot| self.keep(slot));
+        let tail = object.tail_slots(shape);
+        let is_long = tail.size() > Words(32);
+        self.scan_slice(tail);
+        is_long
+    }
+
+    fn scan_slice(&mut self, mut slots: SlotRange) {
+        let slice = slots.split_off_front(ARRAY_SLICE);
+        if slots.size() > Words(0) {
+            self.marking.pool.add(self.lane, Task::Slots(slots));
+        }
+        slice.for_each(|slot| self.keep(slot));
+    }
+}
+
+impl Tracer for Marker<'_> {
+    fn is_unreached(&self, object: Object) -> bool {
+        self.space.marks.is_white(object)
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, slot: Slot) {
+        if let Some(object) = self.geometry.referent(slot.load())
+            && self.space.marks.in_snapshot(object)
+        {
+            self.frontier.push(object, false);
+        }
+    }
+}
+
+impl Drop for Marker<'_> {
+    fn drop(&mut self) {
+        self.frontier.take_all().for_each(|objects| self.marking.pool.add(self.lane, Task::Objects(objects)));
+        self.flush_tally();
+        self.finish_task();
+    }
+}
