@@ -9,6 +9,7 @@
 //! all logs before it trusts a card or a remembered set. Handing over a log orders the stores before their
 //! refinement, and nothing is cleaned outside a pause, so the barrier needs no fence.
 
+mod bulk;
 mod log;
 mod refine;
 
@@ -131,12 +132,6 @@ impl Barrier {
         self.after_store(slot, new);
     }
 
-    /// Whether stores into the object that holds `slot` need no barrier at all until the next safepoint.
-    #[inline(always)]
-    pub fn is_exempt(&self, slot: Slot) -> bool {
-        !self.is_marking() && !self.attributes_at(slot.address().0).has(Attributes::TENURED)
-    }
-
     /// Has the marker treat `value` as live.
     #[inline(always)]
     pub fn keep_alive(&self, value: SlotValue) {
@@ -174,6 +169,30 @@ impl Barrier {
             (Mode::Idle, _) => {}
         }
         value
+    }
+
+    /// Puts `reference` first in the list that `head` starts.
+    pub fn enqueue(&self, head: Slot, reference: Reference) {
+        loop {
+            let first = head.load();
+            self.write(reference.next(), first);
+            if self.compare_exchange(head, first, reference.object().into()).is_ok() {
+                return;
+            }
+        }
+    }
+
+    /// Takes the first reference from the list that `head` starts. Each joins a list only once, so there is no ABA.
+    pub fn dequeue(&self, head: Slot) -> Option<Reference> {
+        loop {
+            let first = head.load();
+            // SAFETY: such a list holds only reference objects.
+            let reference = unsafe { Reference::new(self.geometry.referent(first)?) };
+            if self.compare_exchange(head, first, reference.next().load()).is_ok() {
+                self.write(reference.next(), SlotValue::NULL);
+                return Some(reference);
+            }
+        }
     }
 
     #[cold]

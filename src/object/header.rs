@@ -60,10 +60,6 @@ impl Header {
         Header(size.0 << 2 | FILLER)
     }
 
-    pub fn bits(self) -> usize {
-        self.0
-    }
-
     #[inline(always)]
     pub fn forwarded_to(self) -> Option<Address> {
         (self.0 & FORWARDED != 0).then_some(Address(self.0 & !FORWARDED))
@@ -130,12 +126,6 @@ impl Header {
     #[inline(always)]
     pub fn stored_hash_size(self) -> Words {
         Words(usize::from(self.0 & HASH_STORED != 0))
-    }
-
-    /// Whether neither hashing nor ephemerons concern this object, so that a tracer can skip both in one test.
-    #[inline(always)]
-    pub fn is_ordinary(self) -> bool {
-        self.0 & (HASH_TAKEN | HASH_STORED | EPHEMERON_KEY) == 0
     }
 
     /// Whether ephemerons may be waiting for a tracer to reach this object.

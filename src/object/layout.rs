@@ -87,9 +87,12 @@ impl Object {
         unsafe { crate::sync::read_settled(self.word(Words(1))) }
     }
 
+    /// Sets the length, if `shape` has a tail.
     #[inline(always)]
-    pub fn set_length(self, length: usize) {
-        self.word(Words(1)).store(length, Relaxed);
+    pub fn set_any_length(self, shape: &Shape, length: usize) {
+        if shape.tail() != Tail::None {
+            self.word(Words(1)).store(length, Relaxed);
+        }
     }
 
     /// The size without an appended hash.
@@ -187,6 +190,14 @@ impl SlotRange {
 
     pub fn size(&self) -> Words {
         self.0.end - self.0.start
+    }
+
+    /// The slot at `index`, which is below the size.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Slot {
+        debug_assert!(index < self.size().0);
+        // SAFETY: the range holds only slots.
+        unsafe { Slot::at(self.0.start + Words(index)) }
     }
 
     /// The slots that also lie in `bounds`.

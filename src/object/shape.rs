@@ -117,6 +117,7 @@ pub struct Shape {
     layout: Layout,
     slots: SlotMap,
     tail: Tail,
+    fixed_slots: u32,
     type_id: TypeId,
     name: ShapeName,
 }
@@ -132,7 +133,8 @@ impl Shape {
         let slots = SlotMap::EMPTY.with_field(slots, prefix * WORD_BYTES);
         let compact = !matches!(tail, Tail::Slots(_)) && slots.count() == slots.0[0].count_ones() as usize;
         let layout = if compact { Layout::Compact } else { Layout::Extended };
-        Shape { fixed: Words(prefix + Words::covering(fixed).0), element_bytes, layout, slots, tail, type_id, name }
+        let (fixed, fixed_slots) = (Words(prefix + Words::covering(fixed).0), slots.count() as u32);
+        Shape { fixed, element_bytes, layout, slots, tail, fixed_slots, type_id, name }
     }
 
     pub(crate) const fn with_strength(mut self, strength: Strength) -> Shape {
@@ -160,6 +162,12 @@ impl Shape {
         Bytes(tail.saturating_add(self.fixed.0 * WORD_BYTES + WORD_BYTES - 1) & !(WORD_BYTES - 1))
     }
 
+    #[inline(always)]
+    pub(crate) fn fixed_slot_count(&self) -> usize {
+        self.fixed_slots as usize
+    }
+
+    #[inline(always)]
     pub(crate) fn type_id(&self) -> TypeId {
         self.type_id
     }
@@ -178,11 +186,6 @@ impl Shape {
     #[inline(always)]
     pub(crate) fn layout(&self) -> Layout {
         self.layout
-    }
-
-    #[inline(always)]
-    pub(crate) const fn has_slots(&self) -> bool {
-        self.slots.0[0] != 0 || !matches!(self.layout, Layout::Compact)
     }
 
     /// Visits the offset of each slot in the first 64 words, which for a compact shape is all of them.

@@ -5,8 +5,8 @@
 //! therefore serves typed fields, low-bit tags and NaN boxing, and a slot can be read without its object's shape.
 
 use super::{Address, Object, Words};
-use crate::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::AtomicUsize;
+use crate::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 const POINTER_TAG_MASK: usize = 0b110;
 

@@ -73,7 +73,8 @@ impl<'a> Compaction<'a> {
         let group = |first| members.iter().copied().skip(first).step_by(group_count).collect();
         let groups = (0..group_count).map(group).collect();
         let (new_tops, humongous_moves) = Default::default();
-        let mut this = Compaction { space, destinations, gang, lanes, groups, dense, moving, new_tops, humongous_moves };
+        let mut this =
+            Compaction { space, destinations, gang, lanes, groups, dense, moving, new_tops, humongous_moves };
         gang.for_each(lanes, &this.groups, |group| this.plan_group(group));
         if thorough {
             this.plan_humongous();
@@ -97,7 +98,8 @@ impl<'a> Compaction<'a> {
         for &region in group {
             let mut rest = self.space.marks.snapshot(region);
             while let Some(first) = self.space.marks.next_marked(rest.clone()) {
-                rest.start = geometry.base + Words((geometry.word_index(first.address()) + 1).next_multiple_of(BLOCK.0));
+                rest.start =
+                    geometry.base + Words((geometry.word_index(first.address()) + 1).next_multiple_of(BLOCK.0));
                 let block = first.address()..rest.start.min(rest.end);
                 // A block fits at the latest in its own region, as it never lands above where it is.
                 loop {

@@ -43,7 +43,9 @@ fn has_tenured_referrer(space: &Space, start: RegionId) -> bool {
     space.for_each_referrer(start, |_, referrer| {
         found |= match referrer {
             Referrer::WholeRegion(_) => true,
-            Referrer::Slot(slot) => !own.contains(&slot.address()) && space.geometry.referent(slot.load()) == Some(object),
+            Referrer::Slot(slot) => {
+                !own.contains(&slot.address()) && space.geometry.referent(slot.load()) == Some(object)
+            }
         };
     });
     found

@@ -167,14 +167,7 @@ impl Discovered {
         let batch = last_step(&mut self.lists.lock().cleared);
         for &reference in &batch {
             // SAFETY: only a reference with a queue is listed, and a queue's first slot heads its list.
-            let head = unsafe { Reference::head_of(reference.queue().load().object()) };
-            loop {
-                let first = head.load();
-                barrier.write(reference.next(), first);
-                if barrier.compare_exchange(head, first, reference.object().into()).is_ok() {
-                    break;
-                }
-            }
+            barrier.enqueue(unsafe { Reference::head_of(reference.queue().load().object()) }, reference);
             barrier.write(reference.queue(), SlotValue::NULL);
             if matches!(reference.strength(), Strength::Final | Strength::Phantom) {
                 globals.release(GlobalKey(reference.token().load().number()));

@@ -109,14 +109,18 @@ impl Verifier<'_> {
             // SAFETY: the layout says so.
             let reference = unsafe { Reference::new(object) };
             let referent = self.space.geometry.referent(reference.referent().load());
-            dying = referent.filter(|&it| self.space.marks.is_white(it)).map(|_| [reference.referent(), reference.value()]);
+            dying =
+                referent.filter(|&it| self.space.marks.is_white(it)).map(|_| [reference.referent(), reference.value()]);
         }
         let mut outcome = Ok(());
         object.for_each_slot(shape, |slot| {
             if outcome.is_ok() && !dying.is_some_and(|slots| slots.contains(&slot)) {
                 outcome = self.check_slot(slot).map_err(|problem| {
                     let word = (slot.address() - object.address()).0;
-                    Corruption { place: format!("word {word} of the {} at {:?}", shape.name(), object.address()), problem }
+                    Corruption {
+                        place: format!("word {word} of the {} at {:?}", shape.name(), object.address()),
+                        problem,
+                    }
                 });
             }
         });

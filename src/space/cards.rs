@@ -95,6 +95,12 @@ impl CardTable {
         self.clean_cards(region, |_, _| {});
     }
 
+    /// Cleans every card unread, once no young region is left.
+    pub fn discard_all(&self) {
+        self.dirty_slots.store(0, Relaxed);
+        self.geometry.regions().for_each(|region| self.discard(region));
+    }
+
     #[inline(always)]
     fn clean_cards(&self, region: RegionId, mut visit: impl FnMut(Address, usize)) {
         if !self.regions[region.index()].load(Relaxed) {

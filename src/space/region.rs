@@ -7,25 +7,34 @@ use crate::object::{Address, Words};
 use crate::sync::Ordering::Relaxed;
 use crate::sync::{AtomicU8, AtomicU32, AtomicUsize, Mutex};
 
+/// What a region holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
 #[repr(u8)]
 pub enum RegionKind {
+    /// Nothing.
     #[default]
     Free,
     /// Held by one thread for a humongous object to come. Collections leave it alone.
     Reserved,
+    /// New objects.
     Eden,
+    /// Young objects that have survived a pause.
     Survivor,
+    /// Objects that only marking can find dead.
     Old,
+    /// The start of an object of half a region or more.
     HumongousStart,
+    /// More of such an object.
     HumongousRest,
 }
 
 impl RegionKind {
+    /// Eden or survivor.
     pub fn is_young(self) -> bool {
         matches!(self, RegionKind::Eden | RegionKind::Survivor)
     }
 
+    /// Any part of a humongous object.
     pub fn is_humongous(self) -> bool {
         matches!(self, RegionKind::HumongousStart | RegionKind::HumongousRest)
     }
@@ -35,6 +44,7 @@ impl RegionKind {
         self == RegionKind::Old || self.is_humongous()
     }
 
+    /// Neither free nor reserved.
     pub fn holds_objects(self) -> bool {
         self.is_young() || self.is_tenured()
     }

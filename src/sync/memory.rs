@@ -7,7 +7,7 @@ use std::ptr::{self, NonNull};
 
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 
-use super::AtomicUsize;
+use super::{AtomicU8, AtomicUsize};
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -108,6 +108,42 @@ pub unsafe fn copy_words(from: *const AtomicUsize, to: *const AtomicUsize, count
 pub unsafe fn fill_words(start: *const AtomicUsize, count: usize, byte: u8) {
     // SAFETY: the caller has the range to itself.
     unsafe { start.cast_mut().write_bytes(byte, count) }
+}
+
+/// Sets each of `count` bytes as a relaxed atomic store would, only faster.
+///
+/// # Safety
+/// The range is mapped, and others use it only as atomic bytes.
+#[inline]
+pub unsafe fn fill_shared_bytes(start: *const AtomicU8, count: usize, byte: u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the instruction stores each byte of the range once, and a byte cannot tear.
+    unsafe {
+        std::arch::asm!("rep stosb", inout("rdi") start => _, inout("rcx") count => _, in("al") byte, options(nostack, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: the caller says that these are atomic bytes.
+    unsafe { std::slice::from_raw_parts(start, count) }
+        .iter()
+        .for_each(|cell| cell.store(byte, super::Ordering::Relaxed));
+}
+
+/// Copies `count` bytes upward, as relaxed atomic loads and stores would, only faster.
+///
+/// # Safety
+/// As for [`fill_shared_bytes`], for both ranges.
+#[inline]
+pub unsafe fn copy_shared_bytes(from: *const AtomicU8, to: *const AtomicU8, count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the instruction loads and stores each byte of the ranges once, and a byte cannot tear.
+    unsafe {
+        std::arch::asm!("rep movsb", inout("rsi") from => _, inout("rdi") to => _, inout("rcx") count => _, options(nostack, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: the caller says that these are atomic bytes.
+    (0..count).for_each(|at| unsafe {
+        (*to.add(at)).store((*from.add(at)).load(super::Ordering::Relaxed), super::Ordering::Relaxed)
+    });
 }
 
 /// Asks for the cache line at `address`, which need not be mapped.

@@ -3,13 +3,13 @@
 mod memory;
 
 pub use std::cell::Cell;
+pub use std::sync::MutexGuard;
 use std::sync::PoisonError;
 pub use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering};
-pub use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
 use crossbeam_deque::{Injector, Steal};
-pub use memory::{Table, copy_words, fill_words, prefetch, read_settled};
+pub use memory::{Table, copy_shared_bytes, copy_words, fill_shared_bytes, fill_words, prefetch, read_settled};
 
 /// A mutex without poisoning: no user code runs half-way through an update under these locks.
 #[derive(Default)]

@@ -140,7 +140,12 @@ impl Safepoint {
     /// Stops every other thread. If one of them asked first, sits out its pause and returns nothing.
     ///
     /// After `patience`, `warn` gets the names of the threads that have yet to stop.
-    pub fn stop(&self, leader: &Thread, patience: Duration, warn: impl FnOnce(Vec<String>)) -> Option<StoppedWorld<'_>> {
+    pub fn stop(
+        &self,
+        leader: &Thread,
+        patience: Duration,
+        warn: impl FnOnce(Vec<String>),
+    ) -> Option<StoppedWorld<'_>> {
         let roll = self.roll.lock();
         if self.is_requested() {
             self.sit_out(roll, leader);
@@ -177,10 +182,6 @@ pub struct StoppedWorld<'a> {
 impl StoppedWorld<'_> {
     pub fn threads(&self) -> impl Iterator<Item = &Thread> {
         self.threads.iter().map(Attached::get)
-    }
-
-    pub fn mode(&self) -> Mode {
-        self.safepoint.roll.lock().mode
     }
 
     pub fn set_mode(&self, mode: Mode) {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Locals;
 use crate::barrier::Barrier;
 use crate::object::{Address, Slot, Words};
-use crate::space::{Allocator, Buffer};
+use crate::space::{Allocator, Buffer, Reservation};
 use crate::sync::Ordering::{Acquire, Relaxed};
 use crate::sync::{AtomicBool, Cell, prefetch};
 
@@ -34,6 +34,9 @@ pub struct Thread {
     pub spares: RefCell<Vec<Buffer>>,
     /// How much `spares` is good for.
     pub secured: Cell<Words>,
+    /// Regions held for humongous objects that must not fail, and the size of the last that did.
+    pub reservations: RefCell<Vec<Reservation>>,
+    pub refused_humongous: Cell<Option<Words>>,
     pub polls: Cell<u32>,
     pub locals: Rc<Locals>,
     pub root_source: RefCell<Option<RootSource>>,
@@ -51,6 +54,8 @@ impl Thread {
             barrier,
             spares: RefCell::default(),
             secured: Cell::new(Words(0)),
+            reservations: RefCell::default(),
+            refused_humongous: Cell::new(None),
             polls: Cell::new(0),
             locals: Rc::default(),
             root_source: RefCell::default(),

@@ -2,7 +2,9 @@
 #![forbid(unsafe_code)]
 
 mod failure;
+mod heap_flags;
 mod report;
+mod run;
 mod stat;
 mod sweep;
 
@@ -23,6 +25,7 @@ struct CommandLine {
 // Each subcommand is a module with an `Arguments` and an `execute`.
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Arguments),
     Stat(stat::Arguments),
     Sweep(Box<sweep::Arguments>),
     Report(report::Arguments),
@@ -30,6 +33,7 @@ enum Command {
 
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
+        Command::Run(arguments) => run::execute(arguments),
         Command::Stat(arguments) => stat::execute(arguments),
         Command::Sweep(arguments) => sweep::execute(*arguments),
         Command::Report(arguments) => report::execute(arguments),

@@ -311,7 +311,8 @@ impl Evacuator<'_> {
     }
 
     fn carve(&mut self, kind: RegionKind, size: Words) -> Option<Address> {
-        let (mut allocator, plab) = (self.space.allocator(), &mut self.lane.buffers[usize::from(kind == RegionKind::Old)]);
+        let (mut allocator, plab) =
+            (self.space.allocator(), &mut self.lane.buffers[usize::from(kind == RegionKind::Old)]);
         // A large object gets a chunk to itself, rather than waste what is left of the PLAB.
         let replaces_plab = plab.room().0 < PLAB_SIZE.0 / 16;
         if replaces_plab {

@@ -78,7 +78,10 @@ fn find_heap(pid: u32, wanted: Option<NonZeroUsize>) -> Result<CounterReader, Fa
         })?;
         let found = heaps.len();
         if wanted.is_none() && found > 1 {
-            writeln!(io::stderr(), "g1gc: process {pid} has {found} heaps; this is the oldest, and --heap picks another")?;
+            writeln!(
+                io::stderr(),
+                "g1gc: process {pid} has {found} heaps; this is the oldest, and --heap picks another"
+            )?;
         }
         match found {
             _ if index < found => return Ok(heaps.swap_remove(index)),
@@ -92,7 +95,9 @@ fn find_heap(pid: u32, wanted: Option<NonZeroUsize>) -> Result<CounterReader, Fa
 fn parse_interval(text: &str) -> anyhow::Result<Duration> {
     let interval = match text.parse() {
         Ok(millis) => Duration::from_millis(millis),
-        Err(_) => humantime::parse_duration(&text.to_ascii_lowercase()).context("expected a time such as 250ms or 1s")?,
+        Err(_) => {
+            humantime::parse_duration(&text.to_ascii_lowercase()).context("expected a time such as 250ms or 1s")?
+        }
     };
     anyhow::ensure!(interval >= Duration::from_millis(1), "the shortest interval is 1ms");
     Ok(interval)

@@ -4,7 +4,6 @@ use crate::support::Scratch;
 use crate::{column, rows};
 
 #[test]
-#[ignore = "needs `g1gc run`"]
 fn a_built_in_workload_is_measured_and_its_event_logs_make_a_report() {
     let scratch = Scratch::new();
     scratch.succeeds("sweep cache --size 5000 --ops 200000 -Xmx32m --pause-ms 2,20 --runs 2 --event-logs --out out");
@@ -18,7 +17,6 @@ fn a_built_in_workload_is_measured_and_its_event_logs_make_a_report() {
 }
 
 #[test]
-#[ignore = "needs `g1gc run`"]
 fn a_mistyped_workload_is_refused_before_anything_runs() {
     let scratch = Scratch::new();
     scratch.fails("sweep cahce --out out", 2, "cahce");

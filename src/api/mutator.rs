@@ -1,0 +1,193 @@
+//! A thread's handle on a heap: polling, blocking, collecting and inspecting.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use super::{Gc, Kind, Root};
+use crate::barrier::Barrier;
+use crate::collector::{BUDGET, CensusEntry, Collection, Core, Error, PathStep, RegionInfo, RememberedCard};
+use crate::config::Bytes;
+use crate::object::{SlotValue, Words};
+use crate::phase::verify::Corruption;
+use crate::raw::{Attachment, Context};
+use crate::threads::Thread;
+
+thread_local! {
+    /// Whether this thread has a mutator that is not in a blocking section.
+    static IS_ACTIVE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Sets the flag until the result is dropped.
+fn set_active(active: bool) -> impl Drop {
+    scopeguard::guard(IS_ACTIVE.replace(active), |before| IS_ACTIVE.set(before))
+}
+
+/// An attached thread. [`Heap::attach`](crate::Heap::attach) lends one.
+///
+/// Methods that take `&self` never collect. Those that take `&mut self` may, and so end every [`Gc`].
+pub struct Mutator {
+    thread: NonNull<Thread>,
+    core: NonNull<Core>,
+}
+
+impl Mutator {
+    /// What each poll secures: this much can then be allocated without fail, in objects of less than half a region.
+    /// Far more usually can.
+    pub const BUDGET: Bytes = BUDGET;
+
+    pub(super) fn scope<R>(core: &Core, action: impl FnOnce(&mut Mutator) -> R) -> R {
+        assert!(!IS_ACTIVE.get(), "this thread is attached already; enter another heap from `Mutator::blocking`");
+        let _active = set_active(true);
+        let attachment = Attachment::new(core);
+        let mut mutator = Mutator { thread: attachment.context().thread.into(), core: core.into() };
+        mutator.renew_budget();
+        action(&mut mutator)
+    }
+
+    /// A full heap is for the next poll or allocation to report.
+    fn renew_budget(&mut self) {
+        _ = self.context().core.secure(self.context().thread, Words(0));
+    }
+
+    #[inline(always)]
+    pub(crate) fn context(&self) -> Context<'_> {
+        // SAFETY: a mutator is only ever lent by `scope`, during which both are alive.
+        unsafe { Context { thread: self.thread.as_ref(), core: self.core.as_ref() } }
+    }
+
+    #[inline(always)]
+    pub(super) fn barrier(&self) -> &Barrier {
+        &self.context().thread.barrier
+    }
+
+    /// # Safety
+    /// `value` is from a slot or root of kind `K` in this heap, and was read since the last safepoint.
+    #[inline(always)]
+    pub(super) unsafe fn decode<K: Kind>(&self, value: SlotValue) -> K::Value<'_> {
+        // SAFETY: the borrow of `self` keeps safepoints away.
+        unsafe { K::decode(value.bits()) }
+    }
+
+    /// A safepoint: lets a pause happen, starts one if it is due, and secures [`Mutator::BUDGET`]. Usually it is one
+    /// load and a branch. Call it at least every few hundred microseconds, such as in loops and on calls.
+    ///
+    /// It also drops the values that dead [`Owned`](crate::Owned) objects held.
+    #[inline(always)]
+    pub fn poll(&mut self) -> Result<(), Error> {
+        // SAFETY: fact 1.
+        unsafe { self.context().poll() }
+    }
+
+    /// A poll that secures `size` instead, if that is more.
+    #[inline(always)]
+    pub fn reserve(&mut self, size: Bytes) -> Result<(), Error> {
+        // SAFETY: fact 1.
+        unsafe { self.context().reserve(size) }
+    }
+
+    /// Runs `action`, and whenever it gives [`Error::BudgetExceeded`], makes more room and runs it again. So it should
+    /// allocate all that it needs before it changes anything.
+    pub fn retry<R>(&mut self, mut action: impl FnMut(&Mutator) -> Result<R, Error>) -> Result<R, Error> {
+        let mut this = scopeguard::guard(self, |this| {
+            let Context { thread, core } = this.context();
+            if !thread.reservations.borrow().is_empty() {
+                Core::cancel_reservations(thread, &mut core.space.allocator());
+            }
+        });
+        let (mut budget, mut humongous, mut is_last_try) = (BUDGET, Vec::new(), false);
+        loop {
+            this.context().thread.refused_humongous.set(None);
+            match action(&this) {
+                Err(Error::BudgetExceeded) if is_last_try => return Err(Error::OutOfMemory),
+                Err(Error::BudgetExceeded) => {}
+                outcome => return outcome,
+            }
+            let Context { thread, core } = this.context();
+            match thread.refused_humongous.get() {
+                Some(size) => humongous.push(size),
+                None => budget = budget * 4,
+            }
+            Core::cancel_reservations(thread, &mut core.space.allocator());
+            for &size in &humongous {
+                let reservation = core.reserve_humongous(thread, size)?;
+                thread.reservations.borrow_mut().push(reservation);
+            }
+            // A guess that is too large has still had everything collected, which may be enough.
+            budget = budget.min(core.layout().max_heap - BUDGET);
+            is_last_try = this.reserve(budget).is_err();
+        }
+    }
+
+    /// Runs `action` while pauses go ahead without this thread. Wait for locks, threads and input in here.
+    pub fn blocking<R>(&mut self, action: impl FnOnce() -> R) -> R {
+        let inactive = set_active(false);
+        // SAFETY: fact 1, and `action` cannot reach this mutator.
+        let outcome = unsafe { self.context().outside(action) };
+        drop(inactive);
+        self.renew_budget();
+        outcome
+    }
+
+    /// Runs a collection now, and then drops the values of the [`Owned`](crate::Owned) objects that it found dead.
+    pub fn collect(&mut self, collection: Collection) {
+        self.context().core.collect(self.context().thread, collection);
+        self.renew_budget();
+    }
+
+    /// For tests: works on the current concurrent cycle until it ends or [is held](crate::Heap::hold_marking). Its
+    /// mixed pauses are left to come.
+    pub fn advance_marking(&mut self) {
+        self.inspect(Core::advance_cycle);
+    }
+
+    /// Counts `size` of memory outside the heap, which objects keep alive, toward starting collections.
+    pub fn report_off_heap(&self, size: Bytes) {
+        self.context().core.off_heap.grow(size);
+        self.barrier().raise_attention();
+    }
+
+    /// Takes back [`Mutator::report_off_heap`], once the memory is freed.
+    pub fn release_off_heap(&self, size: Bytes) {
+        self.context().core.off_heap.shrink(size);
+    }
+
+    fn inspect<R>(&mut self, look: impl FnOnce(&Core, &Thread) -> R) -> R {
+        let outcome = look(self.context().core, self.context().thread);
+        self.renew_budget();
+        outcome
+    }
+
+    /// Stops the world and checks its references, cards, remembered sets and marks.
+    pub fn verify(&mut self) -> Result<(), Corruption> {
+        self.inspect(Core::verify)
+    }
+
+    /// Stops the world and counts what the roots keep alive by type, largest first.
+    pub fn census(&mut self) -> Vec<CensusEntry> {
+        self.inspect(Core::census)
+    }
+
+    /// Stops the world and finds a shortest path by which any other root keeps the object in `target` alive.
+    pub fn path_to<K: Kind>(&mut self, target: Root<K>) -> Option<Vec<PathStep>> {
+        // The root follows the object until the world has stopped, and then must not count.
+        self.inspect(|core, thread| {
+            core.path_to(thread, || core.space.geometry.referent(target.into_bits(core, thread)))
+        })
+    }
+
+    /// Stops the world and describes each region.
+    pub fn regions(&mut self) -> Vec<RegionInfo> {
+        self.inspect(Core::regions)
+    }
+
+    /// The number of the region that `object` starts in.
+    pub fn region_of<T: ?Sized>(&self, object: Gc<'_, T>) -> usize {
+        self.barrier().geometry.region_of(object.object().address()).index()
+    }
+
+    /// Stops the world and lists the remembered set of `region` in card order, if it has one. Young regions share the
+    /// card table instead.
+    pub fn remembered_set(&mut self, region: usize) -> Option<Vec<RememberedCard>> {
+        self.inspect(|core, thread| core.remembered_set(thread, region))
+    }
+}

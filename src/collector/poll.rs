@@ -1,0 +1,230 @@
+//! The slow path of a poll: where a mutator stops, collects, helps, and gets its memory.
+//!
+//! When memory is short a thread climbs these rungs, and takes what it needs inside its own pause, before anyone
+//! else can. So `OutOfMemory` means that there was no room even with the heap compacted and the world stopped.
+//!
+//! 1. A young pause.
+//! 2. The rest of the current cycle, and its mixed pauses.
+//! 3. A new cycle, which sees what has died since the last began.
+//! 4. A full collection.
+//! 5. The last resort: soft references are cleared, and all free memory is made one piece.
+
+use std::time::Duration;
+
+use super::allocation::BUDGET;
+use super::{Core, Error, Progress, Stopped, Urgency};
+use crate::barrier::LOG_CAPACITY;
+use crate::object::Words;
+use crate::space::Reservation;
+use crate::sync::Ordering::Relaxed;
+use crate::sync::relax;
+use crate::telemetry::{Cause, Event, PauseKind};
+use crate::threads::Thread;
+
+/// A pause is put off while more stores than this wait to be refined.
+const BACKLOG_FOR_A_PAUSE: usize = 32 * LOG_CAPACITY;
+/// What one poll does of each chore, so that no poll is long.
+const LOGS_PER_POLL: usize = 8;
+const ROOTS_PER_POLL: usize = 4096;
+
+/// A collection that the program asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collection {
+    /// One young pause, which is mixed if old regions are waiting.
+    Young,
+    /// A whole concurrent cycle and its mixed pauses, beside other threads. It finds all that is dead now.
+    Concurrent,
+    /// Mark and compact the whole heap in one pause.
+    Full,
+}
+
+impl Core {
+    /// Does all that is due, and secures at least `size` for `thread`.
+    pub fn poll(&self, thread: &Thread, size: Words) -> Result<(), Error> {
+        self.attend(thread);
+        self.secure(thread, size)
+    }
+
+    /// All of a poll but the securing of memory.
+    fn attend(&self, thread: &Thread) {
+        thread.take_attention();
+        let has_paused = self.safepoint.yield_to_pause(thread);
+        self.globals.clear_released(&thread.barrier, ROOTS_PER_POLL);
+        self.help_refine();
+        if let Some(nth) = self.options.stress.collect_every_nth_poll {
+            thread.barrier.raise_attention();
+            thread.polls.set((thread.polls.get() + 1) % nth);
+            if thread.polls.get() == 0 {
+                self.young_pause(thread, Cause::Stress, false, || ());
+            }
+        }
+        // One pause in a poll, or the program would see two as one.
+        match self.due().filter(|_| !has_paused) {
+            Some(cause) => _ = self.young_pause(thread, cause, false, || ()),
+            None if has_paused => {}
+            None => self.algorithm.pace(self, thread),
+        }
+        self.off_heap.run_destructors(self, thread, Some(ROOTS_PER_POLL / 16));
+    }
+
+    pub fn secure(&self, thread: &Thread, size: Words) -> Result<(), Error> {
+        let size = size.max(Words::covering(BUDGET));
+        let outcome = self.obtain(thread, || self.try_secure(thread, size));
+        outcome.inspect_err(|_| thread.barrier.raise_attention())
+    }
+
+    /// Polls, and reserves regions for a humongous object. The caller secures its budget afterwards.
+    pub fn reserve_humongous(&self, thread: &Thread, size: Words) -> Result<Reservation, Error> {
+        self.attend(thread);
+        thread.barrier.raise_attention();
+        self.obtain(thread, || self.try_reserve(size))
+    }
+
+    fn help_refine(&self) {
+        let has_refiner = self.has_core_for_worker(0);
+        if self.logs.has_refiner.load(Relaxed) != has_refiner {
+            self.logs.has_refiner.store(has_refiner, Relaxed);
+        }
+        let tolerated = if has_refiner { BACKLOG_FOR_A_PAUSE } else { 0 };
+        for _ in 0..LOGS_PER_POLL {
+            if self.logs.stores.backlog() <= tolerated || self.safepoint.is_requested() || !self.logs.refine_next() {
+                break;
+            }
+        }
+    }
+
+    /// Why a young pause should happen now, if it should.
+    fn due(&self) -> Option<Cause> {
+        let (plan, usage) = (self.plan(), self.space.usage());
+        self.telemetry.note_occupancy(|| self.occupancy_of(&usage));
+        let cause = if usage.eden_allocated >= plan.eden + BUDGET * self.safepoint.running_mutators() {
+            Cause::EdenFull
+        } else if usage.humongous_allocated >= plan.humongous {
+            Cause::HumongousAllocation
+        } else if self.space.cards.dirty_slots() >= plan.dirty_slots {
+            Cause::DirtyCards
+        } else if self.off_heap.wants_young_pause() {
+            Cause::OffHeapGrowth
+        } else {
+            self.algorithm.wants_pause(self).then_some(Cause::ConcurrentCycle)?
+        };
+        let is_good_moment = self.now() >= plan.not_before && self.logs.stores.backlog() <= BACKLOG_FOR_A_PAUSE;
+        let cannot_wait = cause != Cause::ConcurrentCycle && usage.free <= 2 * plan.floor;
+        (is_good_moment || cannot_wait).then_some(cause)
+    }
+
+    /// Runs a young pause, and `then` before it ends. Nothing, if another thread's pause came first.
+    fn young_pause<R>(&self, thread: &Thread, cause: Cause, start_cycle: bool, then: impl FnOnce() -> R) -> Option<R> {
+        let mut pause = Stopped::begin(self, thread, PauseKind::Young, cause)?;
+        self.algorithm.young_pause(&mut pause, start_cycle);
+        Some(pause.end(then))
+    }
+
+    fn full_pause<R>(&self, thread: &Thread, cause: Cause, then: impl FnOnce() -> R) -> Option<R> {
+        let mut pause = Stopped::begin(self, thread, PauseKind::Full, cause)?;
+        super::full::collect(&mut pause);
+        let outcome = pause.end(then);
+        self.logs.alarm.ring();
+        Some(outcome)
+    }
+
+    /// Works on the cycle until it is over, or until `enough`. Says no if a test is holding it.
+    pub(super) fn drive_cycle(&self, thread: &Thread, mut enough: impl FnMut() -> bool) -> bool {
+        loop {
+            self.safepoint.yield_to_pause(thread);
+            if enough() {
+                return true;
+            }
+            match self.algorithm.work(self, thread, Urgency::Blocking) {
+                Progress::Worked => {}
+                Progress::Waiting(_) => relax(),
+                Progress::Held => return false,
+                Progress::Idle => return true,
+            }
+        }
+    }
+
+    /// Ends any cycle and runs its mixed pauses, unless `attempt` succeeds first.
+    fn finish_cycle<T>(&self, thread: &Thread, cause: Cause, attempt: &mut impl FnMut() -> Option<T>) -> Option<T> {
+        let cycles = self.history.lock().cycles_started;
+        let is_superseded = || self.history.lock().cycles_started != cycles;
+        loop {
+            let mut outcome = None;
+            let is_free = self.drive_cycle(thread, || {
+                outcome = attempt();
+                outcome.is_some() || is_superseded()
+            });
+            if outcome.is_some() || !is_free || is_superseded() || !self.algorithm.wants_pause(self) {
+                return outcome;
+            }
+            if let Some(Some(outcome)) = self.young_pause(thread, cause, false, &mut *attempt) {
+                return Some(outcome);
+            }
+        }
+    }
+
+    /// Collects until `attempt` succeeds.
+    fn obtain<T>(&self, thread: &Thread, mut attempt: impl FnMut() -> Option<T>) -> Result<T, Error> {
+        attempt().map_or_else(|| self.climb(thread, attempt), Ok)
+    }
+
+    #[cold]
+    fn climb<T>(&self, thread: &Thread, mut attempt: impl FnMut() -> Option<T>) -> Result<T, Error> {
+        const CAUSE: Cause = Cause::AllocationFailure;
+        let mut rung = 0;
+        loop {
+            let own_pause = match rung {
+                0 => self.young_pause(thread, CAUSE, false, &mut attempt),
+                1 | 2 => {
+                    let start = self.now();
+                    let outcome = self.finish_cycle(thread, CAUSE, &mut attempt);
+                    let duration = self.now() - start;
+                    if duration > Duration::from_micros(100) {
+                        self.telemetry.emit(&Event::AllocationStall { start, duration });
+                    }
+                    outcome.map(Some).or_else(|| self.young_pause(thread, CAUSE, rung == 1, &mut attempt))
+                }
+                3 => self.full_pause(thread, CAUSE, &mut attempt),
+                // Humongous objects that slide up leave holes that only a second pass can close.
+                4 | 5 => self.full_pause(thread, Cause::LastResort, &mut attempt),
+                _ => return Err(Error::OutOfMemory),
+            };
+            // Only a failure inside its own pause shows that a rung was not enough.
+            rung += usize::from(own_pause.is_some());
+            if let Some(outcome) = own_pause.flatten().or_else(&mut attempt) {
+                return Ok(outcome);
+            }
+            // What dead owners held may be all that keeps other objects alive.
+            self.off_heap.run_destructors(self, thread, None);
+        }
+    }
+
+    /// Runs `collection`. A concurrent one returns early if a test is holding the cycle.
+    pub fn collect(&self, thread: &Thread, collection: Collection) {
+        self.globals.clear_released(&thread.barrier, usize::MAX);
+        let finish_cycle = || self.finish_cycle(thread, Cause::ConcurrentCycle, &mut || None::<()>);
+        match collection {
+            Collection::Young => while self.young_pause(thread, Cause::Explicit, false, || ()).is_none() {},
+            Collection::Concurrent => {
+                let cycles = self.history.lock().cycles_started;
+                let is_started = || self.history.lock().cycles_started != cycles;
+                while self.drive_cycle(thread, is_started) && !is_started() {
+                    self.young_pause(thread, Cause::Explicit, true, || ());
+                }
+                finish_cycle();
+            }
+            Collection::Full => {
+                while self.full_pause(thread, Cause::Explicit, || ()).is_none() {}
+                while self.release_some_memory() {
+                    self.safepoint.yield_to_pause(thread);
+                }
+            }
+        }
+        self.off_heap.run_destructors(self, thread, None);
+    }
+
+    /// Works on the current cycle until it is over or held, without its mixed pauses.
+    pub fn advance_cycle(&self, thread: &Thread) {
+        self.drive_cycle(thread, || false);
+    }
+}

@@ -1,0 +1,43 @@
+//! Pacing: how much allocating threads owe a cycle, so that it ends before memory does.
+//!
+//! Using up a share of the memory that is left calls for the same share of the work that is left. Whatever the
+//! workers have not done of that is the debt. As memory runs low each byte costs more, so the program slows
+//! smoothly instead of stopping.
+
+use std::time::Duration;
+
+use crate::config::Bytes;
+
+/// A first guess at a cycle's work, for each byte in the old generation.
+const NANOS_PER_BYTE: f64 = 0.3;
+/// However long a cycle has run, this share of it is assumed to remain.
+const LEAST_REMAINING: f64 = 0.15;
+
+#[derive(Clone, Debug, Default)]
+pub struct Pacer {
+    expected: Duration,
+    runway: Bytes,
+    done: Duration,
+    /// In seconds. Negative while the workers are ahead.
+    debt: f64,
+}
+
+impl Pacer {
+    /// A cycle starts over `old`, with `runway` left to allocate.
+    pub fn start(&mut self, old: Bytes, runway: Bytes) {
+        let guess = Duration::from_nanos((old.0 as f64 * NANOS_PER_BYTE) as u64);
+        let expected = if self.done.is_zero() { guess } else { self.done.max(self.expected.mul_f64(0.7)) };
+        *self = Pacer { expected, runway, done: Duration::ZERO, debt: 0.0 };
+    }
+
+    /// `done` is the time that all threads have spent on this cycle.
+    pub fn debt(&mut self, runway: Bytes, done: Duration) -> Duration {
+        let remaining = self.expected.saturating_sub(done).max(self.expected.max(done).mul_f64(LEAST_REMAINING));
+        let due = remaining.as_secs_f64() * (self.runway - runway).share_of(self.runway);
+        let paid = done.saturating_sub(self.done).as_secs_f64();
+        // What is left already allows for any lead, so only enough is kept to smooth out bursts.
+        self.debt = (self.debt + due - paid).clamp(-remaining.as_secs_f64() / 8.0, remaining.as_secs_f64());
+        (self.runway, self.done) = (runway, done.max(self.done));
+        Duration::from_secs_f64(self.debt.max(0.0))
+    }
+}
