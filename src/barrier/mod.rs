@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub use log::{LOG_CAPACITY, Log, LogQueue};
 pub use refine::{StoreEntry, refine};
 
-use crate::object::{Reference, Slot, SlotValue};
+use crate::object::{Reference, Slot, SlotValue, Words};
 use crate::space::{Attributes, Geometry, Space};
 use crate::sync::Ordering::{Relaxed, Release};
 use crate::sync::{Alarm, AtomicBool, AtomicU8, Cell};
@@ -70,6 +70,9 @@ pub struct Barrier {
     pub attention: AtomicBool,
     pub mode: Cell<Mode>,
     pub geometry: Geometry,
+    /// How much of the heap references into which may need logging: all, or nothing while no region is young or
+    /// tracked. With nothing, the barrier after a store ends at its first branch, whatever the value.
+    pub watched: Cell<Words>,
     /// The attribute table, offset so that an address shifted by the region size indexes it.
     pub attributes: *const AtomicU8,
     pub logs: Arc<Logs>,
@@ -84,6 +87,7 @@ impl Barrier {
             attention: AtomicBool::new(true),
             mode: Cell::new(Mode::Idle),
             geometry,
+            watched: Cell::new(geometry.size),
             attributes: logs.space.attributes.entries().as_ptr().wrapping_sub(geometry.base.0 >> geometry.region_shift),
             logs,
             stores: Log::default(),
@@ -94,6 +98,10 @@ impl Barrier {
     pub fn raise_attention(&self) {
         // Release: pairs with the Acquire in `Thread::take_attention`, so the poll sees the reason.
         self.attention.store(true, Release);
+    }
+
+    pub fn set_skips_stores(&self, skips: bool) {
+        self.watched.set(if skips { Words(0) } else { self.geometry.size });
     }
 
     #[inline(always)]
@@ -142,7 +150,8 @@ impl Barrier {
 
     #[inline(always)]
     pub fn after_store(&self, slot: Slot, value: SlotValue) {
-        if self.geometry.referent(value).is_some() && !self.geometry.same_region(slot.address().0, value.bits()) {
+        let is_watched = value.referent(self.geometry.base, self.watched.get()).is_some();
+        if is_watched && !self.geometry.same_region(slot.address().0, value.bits()) {
             let reason = self.attributes_at(slot.address().0).edge_to(self.attributes_at(value.bits()));
             if self.stores.append_if(reason != Attributes::NONE, StoreEntry::new(slot, reason).0) {
                 self.hand_over_stores();

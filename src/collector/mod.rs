@@ -70,6 +70,10 @@ trait Algorithm: Send + Sync {
     fn pace(&self, core: &Core, thread: &Thread);
     /// Whether a young pause would now free old memory, or lead to one that does.
     fn wants_pause(&self, core: &Core) -> bool;
+    /// At the end of a pause: whether no region will be young or tracked until the next.
+    fn can_skip_stores(&self, _core: &Core) -> bool {
+        false
+    }
     fn expectations(&self) -> Expectations;
     /// The old regions that are waiting to be evacuated.
     fn candidates(&self) -> Vec<RegionId>;

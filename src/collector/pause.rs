@@ -114,6 +114,8 @@ impl<'a> Stopped<'a> {
         let cpu_before = core.telemetry.is_listening().then(cpu_time).flatten();
         let start = core.now();
         let world = core.stop_world(thread)?;
+        // The collector's own stores are always logged.
+        world.set_skips_stores(false);
         let (guard, stopped) = (AbortOnUnwind, Instant::now());
         let (safepoint_wait, target) = (stopped - core.created - start, core.pause_target());
         let mut record =
@@ -206,6 +208,7 @@ impl<'a> Stopped<'a> {
         if core.options.verify_after {
             self.verify("after");
         }
+        self.world.set_skips_stores(core.algorithm.can_skip_stores(core));
         self.record.after = core.occupancy();
         self.record.regions = core.telemetry.wants_region_maps().then(|| self.region_map());
         let outcome = then();

@@ -140,8 +140,9 @@ impl Allocator<'_> {
             RegionKind::Eden => pool.eden_attributes,
             RegionKind::Survivor => Attributes::YOUNG,
             RegionKind::Old if space.settings.track_all => tracked,
-            RegionKind::Old | RegionKind::HumongousRest => Attributes::TENURED,
-            RegionKind::HumongousStart => tracked,
+            // Only an evacuation can use the set of a humongous object.
+            RegionKind::HumongousStart if pool.eden_attributes == Attributes::YOUNG => tracked,
+            RegionKind::Old | RegionKind::HumongousStart | RegionKind::HumongousRest => Attributes::TENURED,
         };
         space.attributes.set(region, attributes);
     }
@@ -201,10 +202,12 @@ impl Allocator<'_> {
         *self.pool.open(RegionKind::Old) = region;
     }
 
-    /// Whether barriers log references into the eden regions to come. Without that they can only be promoted.
+    /// Whether barriers log references into the young regions, and those to come. Without that they can only be
+    /// promoted, and must be before this is turned on again.
     pub fn set_eden_evacuable(&mut self, evacuable: bool) {
         debug_assert_eq!(self.pool.usage.eden, 0);
         self.pool.eden_attributes = if evacuable { Attributes::YOUNG } else { Attributes::NONE };
+        self.pool.young.iter().for_each(|&survivor| self.space.attributes.set(survivor, self.pool.eden_attributes));
     }
 
     pub fn is_eden_evacuable(&self) -> bool {

@@ -35,8 +35,9 @@ impl Attached {
 struct Roll {
     threads: Vec<Attached>,
     waiting: Vec<Attached>,
-    /// The mode for the barriers of threads that attach.
+    /// These two are for the barriers of threads that attach.
     mode: Mode,
+    skips_stores: bool,
 }
 
 /// The atomics change only under the lock. Outside it they are hints, and so relaxed.
@@ -59,6 +60,7 @@ impl Safepoint {
         let mut roll = self.start_running(self.roll.lock(), thread);
         roll.threads.push(Attached(thread.into()));
         thread.barrier.mode.set(roll.mode);
+        thread.barrier.set_skips_stores(roll.skips_stores);
     }
 
     /// Removes `thread`, which is running.
@@ -187,6 +189,12 @@ impl StoppedWorld<'_> {
     pub fn set_mode(&self, mode: Mode) {
         self.safepoint.roll.lock().mode = mode;
         self.threads().for_each(|thread| thread.barrier.mode.set(mode));
+    }
+
+    /// Turns the barrier after stores off or on. It may be off only while no region is young or tracked.
+    pub fn set_skips_stores(&self, skips: bool) {
+        self.safepoint.roll.lock().skips_stores = skips;
+        self.threads().for_each(|thread| thread.barrier.set_skips_stores(skips));
     }
 
     /// Queues the part-full logs of every thread.

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::Locals;
 use crate::barrier::Barrier;
@@ -38,6 +39,8 @@ pub struct Thread {
     pub reservations: RefCell<Vec<Reservation>>,
     pub refused_humongous: Cell<Option<Words>>,
     pub polls: Cell<u32>,
+    /// The time since the heap was created before which this thread is not asked to help again.
+    pub rests_until: Cell<Duration>,
     pub locals: Rc<Locals>,
     pub root_source: RefCell<Option<RootSource>>,
     pub role: Role,
@@ -57,6 +60,7 @@ impl Thread {
             reservations: RefCell::default(),
             refused_humongous: Cell::new(None),
             polls: Cell::new(0),
+            rests_until: Cell::new(Duration::ZERO),
             locals: Rc::default(),
             root_source: RefCell::default(),
             role,

@@ -194,6 +194,16 @@ impl Algorithm for G1 {
             && self.cycle.are_remembered_sets_complete()
     }
 
+    fn can_skip_stores(&self, core: &Core) -> bool {
+        let needs_sets = self.has_candidates.load(Relaxed) || self.cycle.phase() == Phase::Rebuild;
+        let can_skip = !needs_sets && !core.space.allocator().is_eden_evacuable();
+        if can_skip {
+            // The promotion to come would give them up anyway.
+            self.cycle.give_up_humongous_sets(&core.space);
+        }
+        can_skip
+    }
+
     fn expectations(&self) -> Expectations {
         let marks = match self.cycle.phase() {
             Phase::Idle => MarkState::Clear,
