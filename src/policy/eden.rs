@@ -34,12 +34,29 @@ impl YoungSample {
         }
     }
 
-    /// The cost of evacuating, where 1 is that of copying all that was allocated.
+    /// The cost of evacuating, where 1 is that of copying all of eden.
     fn load(&self) -> f64 {
         const SLOT_AS_COPYING: Bytes = Bytes(16);
-        (self.survived + SLOT_AS_COPYING * self.dirty_slots).share_of(self.eden + self.humongous)
+        (self.survived + SLOT_AS_COPYING * self.dirty_slots).share_of(self.eden)
+    }
+
+    /// Whether it would have been cheaper to leave the dead to marking than to copy the living.
+    fn favours_promotion(&self, old_cost: Option<NanosPerByte>) -> bool {
+        match old_cost {
+            _ if self.load() < NEVER_PROMOTE_BELOW => false,
+            _ if self.load() > PROMOTE_ABOVE && self.humongous < self.eden => true,
+            None => false,
+            Some(NanosPerByte(cost)) => {
+                let freed = self.eden - self.survived + self.humongous;
+                self.pause.as_nanos() as f64 > cost * freed.0 as f64 + COLD_EDEN.0 * self.eden.0 as f64
+            }
+        }
     }
 }
+
+/// The time that it takes to deal with each byte of something.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct NanosPerByte(pub f64);
 
 /// What an [`EdenSizer`] knows at the end of a pause.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -56,6 +73,8 @@ pub struct EdenInputs {
     pub survivors: Bytes,
     /// What this pause found, if it tried to evacuate.
     pub sample: Option<YoungSample>,
+    /// What the last cycle cost for each byte that it made room for, once there has been one.
+    pub old_cost: Option<NanosPerByte>,
     /// Whether the next eden may be promoted in place. If not, [`EdenPlan::promote`] is ignored.
     pub may_promote: bool,
 }
@@ -78,8 +97,11 @@ pub trait EdenSizer: Send + 'static {
 /// Small enough to stay in the last-level cache.
 const BASE_SIZE: Bytes = Bytes::mib(8);
 const PROBE_SIZE: Bytes = Bytes::kib(512);
-/// Above this [`YoungSample::load`], leaving the dead to marking is cheaper than copying the living.
-const PROMOTE_ABOVE: f64 = 0.45;
+/// Between these two loads, what marking has been seen to cost decides whether eden is promoted.
+const NEVER_PROMOTE_BELOW: f64 = 0.25;
+const PROMOTE_ABOVE: f64 = 0.5;
+/// What the program loses by allocating in memory that is not in the cache, as it does after a promotion.
+const COLD_EDEN: NanosPerByte = NanosPerByte(0.03);
 const PROMOTIONS_PER_PROBE: u32 = 8;
 /// Eden tries growing when pauses take more than this share of the time, and shrinks below the second.
 const GROW_ABOVE: f64 = 0.03;
@@ -121,7 +143,7 @@ impl Default for AdaptiveEden {
 }
 
 impl AdaptiveEden {
-    fn record(&mut self, sample: YoungSample, most: Bytes) {
+    fn record(&mut self, sample: YoungSample, &EdenInputs { most, old_cost, .. }: &EdenInputs) {
         let faded = self.expected.map(|old| {
             let (survived, dirty_slots) = (old.survived / 2, old.dirty_slots / 2);
             YoungSample { survived, dirty_slots, ..old }
@@ -129,7 +151,7 @@ impl AdaptiveEden {
         self.expected = Some(faded.filter(|old| old.load() > sample.load()).unwrap_or(sample));
         // An eden that was cut short says little about a full one, unless little of it survived.
         let is_telling = self.promoting || sample.eden + sample.humongous >= PROBE_SIZE.min(most / 2);
-        self.promoting = sample.load() > PROMOTE_ABOVE && is_telling;
+        self.promoting = is_telling && sample.favours_promotion(old_cost);
         self.promotions_since_probe = 0;
         if self.promoting {
             self.probes += 1;
@@ -178,7 +200,7 @@ impl AdaptiveEden {
 impl EdenSizer for AdaptiveEden {
     fn plan(&mut self, inputs: &EdenInputs, predictor: &dyn PausePredictor) -> EdenPlan {
         if let Some(sample) = inputs.sample.filter(|sample| sample.eden > Bytes::ZERO) {
-            self.record(sample, inputs.most);
+            self.record(sample, inputs);
         }
         let mut wanted = self.size;
         if self.promoting && inputs.may_promote {

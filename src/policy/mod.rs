@@ -15,7 +15,7 @@ mod spacing;
 mod tenuring;
 
 pub use cost::{LinearPredictor, PausePredictor, Work};
-pub use eden::{AdaptiveEden, EdenInputs, EdenPlan, EdenSizer, YoungSample};
+pub use eden::{AdaptiveEden, EdenInputs, EdenPlan, EdenSizer, NanosPerByte, YoungSample};
 pub(crate) use guarded::{Policies, Predictor};
 pub(crate) use initiation::{Initiation, capacity_for};
 pub(crate) use pacer::Pacer;

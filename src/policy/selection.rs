@@ -27,7 +27,8 @@ impl Candidate {
 
 /// Chooses the old part of each mixed pause's collection set.
 pub trait CollectionSetChooser: Send + 'static {
-    /// Returns positions in `candidates`, best first. `young` is the work that the pause has anyway, and `budget`
+    /// Returns positions in `candidates`, best first. Under a short target, those are only the emptiest of many.
+    /// `young` is the work that the pause has anyway, and `budget`
     /// the time for all of it.
     ///
     /// Positions that are out of range or repeated are ignored, and the list is cut to what free memory can take.

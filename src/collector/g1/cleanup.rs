@@ -4,7 +4,7 @@ use super::G1;
 use crate::collector::Stopped;
 use crate::config::Bytes;
 use crate::object::Words;
-use crate::policy::{Candidate, CandidateLimits, capacity_for, worth_evacuating};
+use crate::policy::{Candidate, CandidateLimits, NanosPerByte, capacity_for, worth_evacuating};
 use crate::space::RegionKind;
 use crate::telemetry::Step;
 
@@ -57,6 +57,9 @@ impl G1 {
         ];
         pause.decide("candidate_regions", candidates.len() as f64, &inputs);
         pause.decide("capacity_bytes", capacity.0 as f64, &inputs[..1]);
+        // With candidates, the walk and the copying will cost about as much again.
+        let work = self.cycle.work_time() * if candidates.is_empty() { 1 } else { 2 };
+        state.old_cost = Some(NanosPerByte(work.as_nanos() as f64 / (limits.headroom + garbage).0.max(1) as f64));
         let grew = state.growth.map_or(Bytes::ZERO, |(_, grew)| grew);
         state.initiation.record_live((old - garbage - grew).max(marked));
         state.least_per_pause =

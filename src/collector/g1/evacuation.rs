@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use hashbrown::HashSet;
+
 use super::cycle::Phase;
 use super::{G1, State};
 use crate::collector::young::Request;
@@ -17,6 +19,12 @@ use crate::telemetry::{Miss, Outcome, PauseKind, Step};
 const WORK_PER_LANE: Duration = Duration::from_millis(2);
 /// The share of free memory that a pause plans to copy into.
 const TO_SPACE_SHARE: f64 = 0.8;
+/// Looking at a candidate takes time too, so the chooser is offered only the emptiest, one for this much of a pause.
+const BUDGET_PER_OFFER: Duration = Duration::from_micros(8);
+const FEWEST_OFFERS: usize = 32;
+/// The undo log takes memory outside the heap for each remembered slot, and this keeps that to a few percent.
+const HEAP_BYTES_PER_LOGGED_SLOT: usize = 1024;
+const FEWEST_LOGGED_SLOTS: usize = 128 << 10;
 
 impl G1 {
     /// Evacuates or promotes the young generation. Returns what an evacuation found.
@@ -108,26 +116,40 @@ impl G1 {
 
     fn choose_old(&self, pause: &mut Stopped<'_>, state: &mut State, young: &Work) -> Vec<Candidate> {
         let (core, space, budget) = (pause.core, &*pause.core.space, pause.budget());
+        let offered =
+            (budget.div_duration_f64(BUDGET_PER_OFFER) as usize).max(FEWEST_OFFERS).max(state.least_per_pause);
+        let mut refreshed = 0;
         state.candidates.retain_mut(|candidate| {
             let region = RegionId::from_index(candidate.region);
-            candidate.remembered_slots = space.remembered_slots(region);
-            !space.region(region).is_pinned() || {
+            if refreshed == offered {
+                return true;
+            } else if space.region(region).is_pinned() {
                 space.untrack(region);
-                false
+                return false;
             }
+            candidate.remembered_slots = space.remembered_slots(region);
+            refreshed += 1;
+            true
         });
-        let mut positions = state.policies.choose(&state.candidates, young, budget);
+        let offered = refreshed;
+        let mut positions = state.policies.choose(&state.candidates[..offered], young, budget);
         positions.truncate(state.most_per_pause);
         let usage = space.usage();
         let is_short = pause.excuse == Some(Miss::MemoryShort) || usage.free <= 4 * core.plan().floor;
         let least = state.least_per_pause.max(usize::from(is_short || !core.options.pause_deadline));
-        if positions.len() < least.min(state.candidates.len()) {
-            let others: Vec<_> = (0..state.candidates.len()).filter(|position| !positions.contains(position)).collect();
-            positions.extend(others.into_iter().take(least - positions.len()));
+        if positions.len() < least.min(offered) {
+            let taken: HashSet<_> = positions.iter().copied().collect();
+            let others = (0..offered).filter(|position| !taken.contains(position));
+            positions.extend(others.take(least - positions.len()));
             pause.excuse = pause.excuse.or(Some(if is_short { Miss::MemoryShort } else { Miss::NoDeadline }));
         }
         let mut room = core.size_of(usage.free).scaled(TO_SPACE_SHARE) - young.young_copied;
-        let fits = |candidate: &Candidate| (candidate.live <= room).then(|| room = room - candidate.live).is_some();
+        let mut slots = (core.layout.max_heap.0 / HEAP_BYTES_PER_LOGGED_SLOT).max(FEWEST_LOGGED_SLOTS);
+        let fits = |candidate: &Candidate| {
+            let fits = candidate.live <= room && (slots > 0 || least > 1);
+            (room, slots) = (room - candidate.live, slots.saturating_sub(candidate.remembered_slots));
+            fits
+        };
         let chosen: Vec<_> =
             positions.into_iter().map(|position| state.candidates[position]).take_while(fits).collect();
         let young_time = state.policies.predictor.predict(young);

@@ -19,7 +19,7 @@ use super::{Algorithm, Core, Progress, Stopped, Urgency};
 use crate::barrier::LOG_CAPACITY;
 use crate::config::{Bytes, Options};
 use crate::phase::verify::{Expectations, MarkState};
-use crate::policy::{Candidate, Initiation, Pacer, Policies, Tenuring, YoungSample};
+use crate::policy::{Candidate, Initiation, NanosPerByte, Pacer, Policies, Tenuring, YoungSample};
 use crate::space::{Geometry, RegionId, RegionKind, Usage};
 use crate::sync::Ordering::Relaxed;
 use crate::sync::{AtomicBool, Mutex, relax};
@@ -28,6 +28,9 @@ use crate::threads::Thread;
 
 /// A thread helps with marking whenever this many overwritten references are waiting, whether it allocates or not.
 const OVERWRITTEN_BACKLOG: usize = 256 * LOG_CAPACITY;
+
+/// After helping, a thread runs the program for at least this share of as long.
+const PROGRAM_PER_ASSIST: f64 = 0.5;
 
 /// What only pauses use.
 struct State {
@@ -44,6 +47,7 @@ struct State {
     sample: Option<YoungSample>,
     /// Since the start of a cycle that has yet to free memory: when that was, and the old generation's growth.
     growth: Option<(Duration, Bytes)>,
+    old_cost: Option<NanosPerByte>,
 }
 
 pub struct G1 {
@@ -65,15 +69,17 @@ impl G1 {
             most_per_pause: usize::MAX,
             sample: None,
             growth: None,
+            old_cost: None,
         };
         let cycle = Cycle::new(geometry, layout.concurrent_threads.max(layout.parallel_threads));
         G1 { cycle, state: Mutex::new(state), pacer: Mutex::default(), has_candidates: AtomicBool::new(false) }
     }
 
-    /// What can still become old before allocation fails.
+    /// What can still become old before half of the reserve is gone. The other half is for mixed pauses to copy into.
     fn runway(core: &Core, usage: &Usage) -> Bytes {
         let plan = core.plan();
-        let free = core.size_of(usage.free.saturating_sub(2 * plan.floor));
+        let free =
+            core.size_of(usage.free.saturating_sub(plan.floor)) - core.options.reserve.of(core.layout.max_heap) / 2;
         // An eden that will be evacuated takes a fixed amount, however much of it is in use.
         if core.space.allocator().is_eden_evacuable() { free + core.size_of(usage.eden) - plan.eden } else { free }
     }
@@ -172,20 +178,33 @@ impl Algorithm for G1 {
         if !is_cycling && self.cycle.are_remembered_sets_complete() {
             return;
         }
-        let debt = || self.pacer.lock().debt(G1::runway(core, &core.space.usage()), self.cycle.work_time());
-        let owes =
-            core.options.pace_allocation && if is_cycling { !debt().is_zero() } else { !core.has_core_for_worker(0) };
-        if owes || core.logs.overwritten.backlog() > OVERWRITTEN_BACKLOG {
-            // Work that cannot be shared is still helped by waiting for it.
-            let (start, slice) = (core.now(), cycle::slice(core));
-            while let Progress::Waiting(wait) = self.work(core, thread, Urgency::Background) {
-                if core.now() - start >= slice || wait > slice || core.safepoint.is_requested() {
-                    self.cycle.count_waiting(core.now() - start);
-                    break;
-                }
-                relax();
-            }
+        let is_flooding = core.logs.overwritten.backlog() > OVERWRITTEN_BACKLOG;
+        let (start, runway) = (core.now(), G1::runway(core, &core.space.usage()));
+        // Outside a cycle, the work is the walks that mixed pauses are waiting for.
+        let owes = || match is_cycling {
+            true => !self.pacer.lock().debt(runway, self.cycle.work_time()).is_zero(),
+            false => self.has_candidates.load(Relaxed) || !core.has_core_for_worker(0),
+        };
+        if !is_flooding && !(core.options.pace_allocation && owes()) {
+            return;
         }
+        // Polls keep coming here until the debt is paid, and leave the program a share of the time meanwhile.
+        thread.barrier.raise_attention();
+        if start < thread.rests_until.get() {
+            return;
+        }
+        // Work that cannot be shared is still helped by waiting for it.
+        let slice = cycle::slice(core);
+        while let Progress::Waiting(wait) = self.work(core, thread, Urgency::Background) {
+            if core.now() - start >= slice || wait > slice || core.safepoint.is_requested() {
+                self.cycle.count_waiting(core.now() - start);
+                break;
+            }
+            relax();
+        }
+        // Once the runway is used up, staying alive comes first.
+        let rest = if runway > Bytes::ZERO { PROGRAM_PER_ASSIST } else { PROGRAM_PER_ASSIST / 16.0 };
+        thread.rests_until.set(core.now() + (core.now() - start).mul_f64(rest));
     }
 
     fn wants_pause(&self, _: &Core) -> bool {

@@ -71,6 +71,7 @@ impl G1 {
             region_size: core.layout.region_size,
             survivors: core.survivors(),
             sample,
+            old_cost: state.old_cost,
             may_promote: G1::may_promote(core) && !is_mixed_phase,
         };
         state.sample = sample.filter(|sample| sample.eden > Bytes::ZERO).or(state.sample);
