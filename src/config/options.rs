@@ -233,7 +233,7 @@ impl Options {
     /// A region is evacuated whole, so a derived size is also held to what one pause can evacuate, as far as
     /// [`Options::MOST_REGIONS`] allows.
     pub fn effective_region_size(&self) -> Bytes {
-        const EVACUABLE_PER_MILLISECOND: Bytes = Bytes::kib(256);
+        const EVACUABLE_PER_MILLISECOND: Bytes = Bytes::kib(384);
         self.region_size.unwrap_or_else(|| {
             let evacuable = EVACUABLE_PER_MILLISECOND.scaled(self.pause_target.as_secs_f64() * 1e3);
             let heap = self.effective_max_heap();

@@ -48,7 +48,7 @@ fn a_derived_region_size_suits_every_heap_and_target() {
     for (flags, region) in [
         ("-Xmx4m", Bytes::kib(32)),
         ("-Xmx3g", Bytes::mib(1)),
-        ("-Xmx16g -XX:MaxGCPauseMillis=2", Bytes::mib(1)),
+        ("-Xmx16g -XX:MaxGCPauseMillis=2", Bytes::kib(512)),
         ("-Xmx512g", Bytes::mib(64)),
         ("-Xmx300g -XX:MaxGCPauseMillis=0.001", Bytes::kib(512)),
     ] {

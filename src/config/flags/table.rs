@@ -78,7 +78,7 @@ const HEAP: &[Flag] = &[
         .derived("a quarter of memory", |o| o.effective_max_heap().0 as u64),
     number(&["G1HeapRegionSize"], sizes(Options::SMALLEST_REGION, Options::LARGEST_REGION), |o| &mut o.region_size,
         "The size of a region: a power of two that gives 8 to 1048576 regions.")
-        .derived("-Xmx / 2048, and at most 256k for each ms of the pause target", |o| o.effective_region_size().0 as u64)
+        .derived("-Xmx / 2048, and at most 384k for each ms of the pause target", |o| o.effective_region_size().0 as u64)
         .in_hotspot("at least 1m, whatever the pause target"),
     switch(&["AlwaysPreTouch"], |o| &mut o.pre_touch,
         "Fault in the minimum heap at creation."),
