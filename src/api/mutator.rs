@@ -78,7 +78,8 @@ impl Mutator {
         unsafe { self.context().poll() }
     }
 
-    /// A poll that secures `size` instead, if that is more.
+    /// A poll that secures `size` instead, if that is more. Beyond one region it needs twice that to be free, since
+    /// objects may not pack well; [`Mutator::retry`] needs only what is used.
     #[inline(always)]
     pub fn reserve(&mut self, size: Bytes) -> Result<(), Error> {
         // SAFETY: fact 1.
@@ -88,13 +89,13 @@ impl Mutator {
     /// Runs `action`, and whenever it gives [`Error::BudgetExceeded`], makes more room and runs it again. So it should
     /// allocate all that it needs before it changes anything.
     pub fn retry<R>(&mut self, mut action: impl FnMut(&Mutator) -> Result<R, Error>) -> Result<R, Error> {
-        let mut this = scopeguard::guard(self, |this| {
+        let this = scopeguard::guard(self, |this| {
             let Context { thread, core } = this.context();
             if !thread.reservations.borrow().is_empty() {
                 Core::cancel_reservations(thread, &mut core.space.allocator());
             }
         });
-        let (mut budget, mut humongous, mut is_last_try) = (BUDGET, Vec::new(), false);
+        let (mut budget, mut humongous, mut is_heap_spent, mut is_last_try) = (BUDGET, Vec::new(), false, false);
         loop {
             this.context().thread.refused_humongous.set(None);
             match action(&this) {
@@ -113,8 +114,13 @@ impl Mutator {
                 thread.reservations.borrow_mut().push(reservation);
             }
             // A guess that is too large has still had everything collected, which may be enough.
-            budget = budget.min(core.layout().max_heap - BUDGET);
-            is_last_try = this.reserve(budget).is_err();
+            budget = budget.min(core.layout().max_heap);
+            is_last_try = is_heap_spent;
+            if is_last_try {
+                core.last_resort(thread);
+            } else {
+                is_heap_spent = !core.secure_guess(thread, Words::covering(budget));
+            }
         }
     }
 

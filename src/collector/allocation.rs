@@ -84,9 +84,8 @@ impl Core {
     pub fn allocate_humongous_now(&self, thread: &Thread, header: Header, size: Words) -> Result<Object, Error> {
         let needed = self.space.geometry.regions_for(size);
         let mut held = thread.reservations.borrow_mut();
-        let fitting = held.iter().enumerate().filter(|(_, held)| held.regions().len() >= needed);
-        let smallest = fitting.min_by_key(|(_, held)| held.regions().len()).map(|(position, _)| position);
-        let Some(reservation) = smallest.map(|position| held.swap_remove(position)).or_else(|| self.try_reserve(size))
+        let meant = held.iter().position(|held| held.regions().len() == needed);
+        let Some(reservation) = meant.map(|position| held.swap_remove(position)).or_else(|| self.try_reserve(size))
         else {
             thread.refused_humongous.set(Some(size));
             return Err(Error::BudgetExceeded);

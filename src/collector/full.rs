@@ -37,7 +37,6 @@ pub fn collect(pause: &mut Stopped<'_>) {
     }
     drop(marker);
     while marking.discovered.queue_some(&pause.thread.barrier, &core.globals) {}
-    discard_logs(pause);
     pause.end_step(Step::References);
 
     pause.free_dead_humongous();
@@ -53,10 +52,13 @@ pub fn collect(pause: &mut Stopped<'_>) {
     let mut plan = core.plan.lock();
     plan.capacity = capacity_for(core.size_of(usage.old + usage.humongous), core.layout.min_heap, core.layout.max_heap);
     // With the heap all but full, the program gets the evacuation's share too, a half at a time.
-    plan.floor = if is_last_resort { 0 } else { plan.floor.min(usage.free / 2) };
+    plan.floor = plan.floor.min(usage.free / 2);
     drop(plan);
     core.off_heap.note_cycle();
     core.algorithm.after_full_collection(pause);
+    if is_last_resort {
+        core.plan.lock().floor = 0;
+    }
 }
 
 /// Makes every region tenured, with no marks, cards or remembered sets.
@@ -65,19 +67,17 @@ fn start_afresh(pause: &mut Stopped<'_>) {
     core.globals.clear_released(&pause.thread.barrier, usize::MAX);
     core.algorithm.abandon_cycle(pause);
     pause.world.set_mode(Mode::Idle);
-    discard_logs(pause);
+    // What the collector itself stores from here on is about to move, and must not be remembered.
+    pause.world.set_skips_stores(true);
+    pause.world.flush_logs();
+    core.logs.stores.clear();
+    core.logs.overwritten.clear();
     pause.promote_young();
     for region in space.regions_where(RegionKind::is_tenured) {
         space.forget_marks(region);
         space.untrack(region);
         space.clear_remembered(region);
     }
-}
-
-fn discard_logs(pause: &Stopped<'_>) {
-    pause.world.flush_logs();
-    pause.core.logs.stores.clear();
-    pause.core.logs.overwritten.clear();
 }
 
 impl Stopped<'_> {

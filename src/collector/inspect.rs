@@ -55,7 +55,7 @@ pub struct RememberedCard {
 impl Core {
     /// Runs `look`, which changes no object, with the world stopped.
     fn inspect<R>(&self, thread: &Thread, look: impl FnOnce(&StoppedWorld<'_>) -> R) -> R {
-        self.globals.clear_released(&thread.barrier, usize::MAX);
+        self.clear_all_released(thread);
         loop {
             if let Some(world) = self.stop_world(thread) {
                 return look(&world);

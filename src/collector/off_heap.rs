@@ -14,6 +14,7 @@ use crate::threads::{GlobalKey, Thread};
 
 /// Growth that is worth a young pause, and the least that is worth a cycle.
 const GROWTH_STEP: Bytes = Bytes::mib(32);
+const DESTRUCTORS_PER_BATCH: usize = 256;
 
 type Value = Arc<dyn Any + Send + Sync>;
 
@@ -65,15 +66,15 @@ impl OffHeap {
         self.values.lock().insert((value, size))
     }
 
-    /// Drops the values of dead owners, up to `limit` of them.
-    pub(super) fn run_destructors(&self, core: &Core, thread: &Thread, limit: Option<usize>) {
-        let Some(&queue) = self.queue.get() else { return };
-        for _ in 0..limit.unwrap_or(usize::MAX) {
+    /// Drops the values of a few dead owners, and says whether there may be more.
+    pub(super) fn run_some_destructors(&self, core: &Core, thread: &Thread) -> bool {
+        let Some(&queue) = self.queue.get() else { return false };
+        for _ in 0..DESTRUCTORS_PER_BATCH {
             // SAFETY: the key is never released, and roots a queue.
             let Some(record) =
                 thread.barrier.dequeue(unsafe { Reference::head_of(core.globals.slot(queue).load().object()) })
             else {
-                return;
+                return false;
             };
             let (value, size) = self.values.lock().remove(record.value().load().number());
             self.shrink(size);
@@ -81,6 +82,7 @@ impl OffHeap {
             thread.barrier.raise_attention();
             drop(value);
         }
+        true
     }
 
     /// Drops every value, once nothing can reach its owner.

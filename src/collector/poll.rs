@@ -64,13 +64,35 @@ impl Core {
             None if has_paused => {}
             None => self.algorithm.pace(self, thread),
         }
-        self.off_heap.run_destructors(self, thread, Some(ROOTS_PER_POLL / 16));
+        self.off_heap.run_some_destructors(self, thread);
     }
 
     pub fn secure(&self, thread: &Thread, size: Words) -> Result<(), Error> {
         let size = size.max(Words::covering(BUDGET));
         let outcome = self.obtain(thread, || self.try_secure(thread, size));
         outcome.inspect_err(|_| thread.barrier.raise_attention())
+    }
+
+    /// Tries to secure `size`, which is only a guess, and so is not worth the last resort. Says whether it did.
+    pub fn secure_guess(&self, thread: &Thread, size: Words) -> bool {
+        self.attend(thread);
+        let attempt = || self.try_secure(thread, size);
+        attempt().is_some() || self.climb(thread, false, attempt).is_ok()
+    }
+
+    pub fn last_resort(&self, thread: &Thread) {
+        while self.full_pause(thread, Cause::LastResort, || ()).is_none() {}
+    }
+
+    /// Does a chore a little at a time, so that it holds up no pause. `some` says whether there is more.
+    pub(super) fn in_batches(&self, thread: &Thread, mut some: impl FnMut() -> bool) {
+        while some() {
+            self.safepoint.yield_to_pause(thread);
+        }
+    }
+
+    pub(super) fn clear_all_released(&self, thread: &Thread) {
+        self.in_batches(thread, || self.globals.clear_released(&thread.barrier, ROOTS_PER_POLL));
     }
 
     /// Polls, and reserves regions for a humongous object. The caller secures its budget afterwards.
@@ -165,11 +187,16 @@ impl Core {
 
     /// Collects until `attempt` succeeds.
     fn obtain<T>(&self, thread: &Thread, mut attempt: impl FnMut() -> Option<T>) -> Result<T, Error> {
-        attempt().map_or_else(|| self.climb(thread, attempt), Ok)
+        attempt().map_or_else(|| self.climb(thread, true, attempt), Ok)
     }
 
     #[cold]
-    fn climb<T>(&self, thread: &Thread, mut attempt: impl FnMut() -> Option<T>) -> Result<T, Error> {
+    fn climb<T>(
+        &self,
+        thread: &Thread,
+        may_clear_soft: bool,
+        mut attempt: impl FnMut() -> Option<T>,
+    ) -> Result<T, Error> {
         const CAUSE: Cause = Cause::AllocationFailure;
         let mut rung = 0;
         loop {
@@ -185,8 +212,7 @@ impl Core {
                     outcome.map(Some).or_else(|| self.young_pause(thread, CAUSE, rung == 1, &mut attempt))
                 }
                 3 => self.full_pause(thread, CAUSE, &mut attempt),
-                // Humongous objects that slide up leave holes that only a second pass can close.
-                4 | 5 => self.full_pause(thread, Cause::LastResort, &mut attempt),
+                4 if may_clear_soft => self.full_pause(thread, Cause::LastResort, &mut attempt),
                 _ => return Err(Error::OutOfMemory),
             };
             // Only a failure inside its own pause shows that a rung was not enough.
@@ -195,13 +221,13 @@ impl Core {
                 return Ok(outcome);
             }
             // What dead owners held may be all that keeps other objects alive.
-            self.off_heap.run_destructors(self, thread, None);
+            self.in_batches(thread, || self.off_heap.run_some_destructors(self, thread));
         }
     }
 
     /// Runs `collection`. A concurrent one returns early if a test is holding the cycle.
     pub fn collect(&self, thread: &Thread, collection: Collection) {
-        self.globals.clear_released(&thread.barrier, usize::MAX);
+        self.clear_all_released(thread);
         let finish_cycle = || self.finish_cycle(thread, Cause::ConcurrentCycle, &mut || None::<()>);
         match collection {
             Collection::Young => while self.young_pause(thread, Cause::Explicit, false, || ()).is_none() {},
@@ -215,12 +241,10 @@ impl Core {
             }
             Collection::Full => {
                 while self.full_pause(thread, Cause::Explicit, || ()).is_none() {}
-                while self.release_some_memory() {
-                    self.safepoint.yield_to_pause(thread);
-                }
+                self.in_batches(thread, || self.release_some_memory());
             }
         }
-        self.off_heap.run_destructors(self, thread, None);
+        self.in_batches(thread, || self.off_heap.run_some_destructors(self, thread));
     }
 
     /// Works on the current cycle until it is over or held, without its mixed pauses.

@@ -126,13 +126,15 @@ impl<'a> Compaction<'a> {
         })
     }
 
-    /// Slides humongous objects to the top of the heap.
+    /// Slides to the top of the heap the humongous objects that small ones are not packed around.
     fn plan_humongous(&mut self) {
         let space = self.space;
         let mut vacant = FixedBitSet::with_capacity(space.geometry.region_count());
         let emptied = |&(region, top): &(RegionId, Address)| (top == space.geometry.bottom(region)).then_some(region);
         vacant.extend(self.new_tops.lock().iter().filter_map(emptied).map(RegionId::index));
-        let starts = space.allocator().humongous_starts();
+        let packed = self.new_tops.lock().iter().filter(|&top| emptied(top).is_none()).map(|&(region, _)| region).max();
+        let mut starts = space.allocator().humongous_starts();
+        starts.retain(|&start| Some(start) > packed);
         for start in starts.into_iter().rev().filter(|&start| !space.region(start).is_pinned()) {
             let count = space.humongous_regions(start).len();
             vacant.insert_range(start.index()..start.index() + count);

@@ -100,7 +100,9 @@ impl Context<'_> {
                 .or_else(|_| core.secure(self.thread, size))?;
             return self.allocate_zeroed(shape, length).inspect(|object| copy_data(object.address()));
         }
-        let reservation = core.reserve_humongous(self.thread, size)?;
+        // A destructor that runs in a poll may panic.
+        let cancel = |reservation| core.space.allocator().cancel(reservation);
+        let reservation = scopeguard::guard(core.reserve_humongous(self.thread, size)?, cancel);
         let prepare = || {
             core.zero_reserved(&reservation, if data.is_some() { shape.fixed_size() } else { size });
             copy_data(core.space.geometry.bottom(reservation.first()));
@@ -109,6 +111,7 @@ impl Context<'_> {
         unsafe { self.outside(prepare) };
         // The object matters more than the budget, whose lack the next poll reports.
         _ = core.secure(self.thread, Words(0));
+        let reservation = scopeguard::ScopeGuard::into_inner(reservation);
         let object = core.publish_humongous(self.thread, reservation, Header::new(shape), size);
         object.set_any_length(shape, length);
         Ok(object)

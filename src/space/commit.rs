@@ -6,7 +6,7 @@ use super::{RegionId, Reservation, Space};
 use crate::config::Bytes;
 use crate::object::{Address, Words};
 use crate::sync::Ordering::Relaxed;
-use crate::sync::fill_words;
+use crate::sync::{fill_words, page_size};
 
 const SMALLEST_PAGE: Words = Words::covering(Bytes::kib(4));
 /// The most that one call gives back, which bounds how long the allocation lock is held.
@@ -38,12 +38,15 @@ impl Space {
         };
         let spare = |index: &usize| pool.free.contains(*index) && pool.committed.contains(*index);
         let run = (0..=last).rev().take(step).take_while(spare).last().unwrap_or(last)..last + 1;
-        // SAFETY: the regions are free, and the lock keeps them so. The system refuses a part of a page.
-        let released = unsafe { self.memory.release(self.word_range(run.clone())) }.is_ok();
+        // The system gives back whole pages, and a page may hold several regions.
+        let per_page = (page_size().0 / self.geometry.region_bytes).max(1);
+        let run = run.start.next_multiple_of(per_page)..run.end - run.end % per_page;
+        // SAFETY: the regions are whole pages and are free, and the lock keeps them so.
+        let released = !run.is_empty() && unsafe { self.memory.release(self.word_range(run.clone())) }.is_ok();
         if released {
             pool.committed.remove_range(run.clone());
-            // Only Linux promises zeros, and only regions that are whole pages on every system are surely cleared.
-            if cfg!(target_os = "linux") && (cfg!(target_arch = "x86_64") || self.geometry.region_bytes >= 64 << 10) {
+            // Only Linux promises zeros.
+            if cfg!(target_os = "linux") {
                 pool.soiled.remove_range(run);
             }
         }

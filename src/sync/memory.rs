@@ -8,6 +8,7 @@ use std::ptr::{self, NonNull};
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 
 use super::{AtomicU8, AtomicUsize};
+use crate::config::Bytes;
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -68,6 +69,11 @@ impl Deref for Table {
         // SAFETY: the words lie in `map`, which lives as long as `self`, and zero is a valid atomic.
         unsafe { self.words.as_ref() }
     }
+}
+
+pub fn page_size() -> Bytes {
+    let size = nix::unistd::sysconf(nix::unistd::SysconfVar::PAGE_SIZE);
+    Bytes(size.ok().flatten().expect("POSIX requires a page size") as usize)
 }
 
 /// Copies words without reading them as values, since they may hold padding.

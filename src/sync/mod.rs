@@ -9,7 +9,9 @@ pub use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Orderi
 use std::time::{Duration, Instant};
 
 use crossbeam_deque::{Injector, Steal};
-pub use memory::{Table, copy_shared_bytes, copy_words, fill_shared_bytes, fill_words, prefetch, read_settled};
+pub use memory::{
+    Table, copy_shared_bytes, copy_words, fill_shared_bytes, fill_words, page_size, prefetch, read_settled,
+};
 
 /// A mutex without poisoning: no user code runs half-way through an update under these locks.
 #[derive(Default)]

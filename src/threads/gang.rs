@@ -1,12 +1,38 @@
 //! The threads that help in a pause.
 
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::sync::Ordering::Relaxed;
-use crate::sync::{AtomicUsize, Mutex};
+use crate::sync::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::{AtomicUsize, Mutex, relax};
+
+type Work = dyn Fn(usize) + Sync + 'static;
+
+/// One call of [`Gang::run`].
+struct Shift {
+    work: *const Work,
+    unclaimed: Mutex<Range<usize>>,
+    finished: AtomicUsize,
+}
+
+// SAFETY: the pointer is to a `Sync` closure.
+unsafe impl Send for Shift {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Shift {}
+
+impl Shift {
+    fn do_one_lane(&self) -> bool {
+        let Some(lane) = self.unclaimed.lock().next() else { return false };
+        // SAFETY: `Gang::run` keeps the closure alive until this lane is counted as finished.
+        unsafe { (*self.work)(lane) };
+        // Release: pairs with the Acquire in `Gang::run`.
+        self.finished.fetch_add(1, Release);
+        true
+    }
+}
 
 /// The leader of a pause is lane 0. The other lanes' threads start when first needed, and end with the gang.
 pub struct Gang {
@@ -34,16 +60,31 @@ impl Gang {
         self.pool.get_or_init(build).as_ref()
     }
 
-    /// Runs `work` for each lane below `lanes`, and waits for all. No lane may depend on another having started.
+    /// Runs `work` for each lane below `lanes`, and waits for all. No lane may depend on another having started: the
+    /// leader takes over those that no thread has woken up for.
+    ///
+    /// A rayon scope would not do. It waits for sleepers, and a leader that belongs to a pool of the program's would
+    /// run that pool's jobs meanwhile, with the world stopped.
     pub fn run(&self, lanes: usize, work: impl Fn(usize) + Sync) {
-        match (lanes.min(self.lanes) > 1).then(|| self.pool()).flatten() {
-            None => (0..lanes).for_each(work),
-            Some(pool) => pool.in_place_scope(|scope| {
-                let work = &work;
-                (1..lanes).for_each(|lane| scope.spawn(move |_| work(lane)));
-                work(0);
-            }),
+        let Some(pool) = (lanes.min(self.lanes) > 1).then(|| self.pool()).flatten() else {
+            return (0..lanes).for_each(work);
+        };
+        // SAFETY: only the lifetime changes. It is called only for a claimed lane, and this function neither returns
+        // nor unwinds until every lane is claimed and finished.
+        let erased = unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), *const Work>(&work) };
+        let abort_on_unwind = scopeguard::guard((), |()| std::process::abort());
+        let shift = Arc::new(Shift { work: erased, unclaimed: Mutex::new(1..lanes), finished: AtomicUsize::new(1) });
+        for _ in 1..lanes {
+            let shift = shift.clone();
+            pool.spawn(move || _ = shift.do_one_lane());
         }
+        work(0);
+        while shift.do_one_lane() {}
+        // Acquire: pairs with the Release in `do_one_lane`.
+        while shift.finished.load(Acquire) < lanes {
+            relax();
+        }
+        scopeguard::ScopeGuard::into_inner(abort_on_unwind);
     }
 
     /// Shares `items` out among `lanes` lanes.
@@ -58,7 +99,7 @@ impl Gang {
 impl Drop for Gang {
     fn drop(&mut self) {
         drop(self.pool.take());
-        // A worker's panic has already been raised in the pause that it belonged to.
+        // A panic on one of these has aborted the process.
         self.threads.lock().drain(..).for_each(|thread| _ = thread.join());
     }
 }

@@ -95,10 +95,10 @@ impl Globals {
         self.any_released.store(true, Relaxed);
     }
 
-    /// Clears up to `limit` released roots.
-    pub fn clear_released(&self, barrier: &Barrier, limit: usize) {
+    /// Clears up to `limit` released roots, and says whether there are more.
+    pub fn clear_released(&self, barrier: &Barrier, limit: usize) -> bool {
         if !self.any_released.load(Relaxed) {
-            return;
+            return false;
         }
         let Keys { released, free, .. } = &mut *self.keys.lock();
         for key in released.drain(released.len().saturating_sub(limit)..) {
@@ -107,6 +107,7 @@ impl Globals {
             free.push(key);
         }
         self.any_released.store(!released.is_empty(), Relaxed);
+        !released.is_empty()
     }
 
     pub fn for_each_root(&self, visit: &mut dyn FnMut(Slot)) {

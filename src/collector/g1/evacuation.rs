@@ -136,7 +136,8 @@ impl G1 {
         positions.truncate(state.most_per_pause);
         let usage = space.usage();
         let is_short = pause.excuse == Some(Miss::MemoryShort) || usage.free <= 4 * core.plan().floor;
-        let least = state.least_per_pause.max(usize::from(is_short || !core.options.pause_deadline));
+        let least =
+            state.least_per_pause.min(state.most_per_pause).max(usize::from(is_short || !core.options.pause_deadline));
         if positions.len() < least.min(offered) {
             let taken: HashSet<_> = positions.iter().copied().collect();
             let others = (0..offered).filter(|position| !taken.contains(position));
