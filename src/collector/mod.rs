@@ -1,6 +1,7 @@
 //! Which phases run when. [`Core`] is what every collector shares, and an [`Algorithm`] is what sets one apart.
 
 mod allocation;
+mod concurrent;
 mod error;
 mod full;
 mod g1;

@@ -58,7 +58,7 @@ impl G1 {
         pause.decide("candidate_regions", candidates.len() as f64, &inputs);
         pause.decide("capacity_bytes", capacity.0 as f64, &inputs[..1]);
         // With candidates, the walk and the copying will cost about as much again.
-        let work = self.cycle.work_time() * if candidates.is_empty() { 1 } else { 2 };
+        let work = self.cycle.ledger.work_time() * if candidates.is_empty() { 1 } else { 2 };
         state.old_cost = Some(NanosPerByte(work.as_nanos() as f64 / (limits.headroom + garbage).0.max(1) as f64));
         let grew = state.growth.map_or(Bytes::ZERO, |(_, grew)| grew);
         state.initiation.record_live((old - garbage - grew).max(marked));

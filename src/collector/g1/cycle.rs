@@ -5,35 +5,27 @@
 //!      young pause             remark                 cleanup
 //! ```
 //!
-//! `==>` is a pause. A thread holds work only within a slice, and no pause happens during one. So a slice that
-//! began in an earlier phase can at worst find that phase's pool empty.
+//! `==>` is a pause.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
-
-use atomic::Atomic;
 
 use super::G1;
 use crate::barrier::Mode;
+use crate::collector::concurrent::{
+    BitmapClearing, CyclePhase, Ledger, RETRY, Settler, WALK_STRIDE, lane_of, mark, slice_end, walk,
+};
 use crate::collector::{Core, Progress, Stopped, Urgency};
 use crate::config::MarkingPhase;
-use crate::object::{Object, Slot, Words};
 use crate::phase::mark::{Marker, Marking};
 use crate::phase::rebuild::{remember_all, remember_live};
-use crate::phase::references::Tracer;
 use crate::space::{Geometry, RegionId, RegionKind, Space, Walk};
-use crate::sync::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::Ordering::Relaxed;
 use crate::sync::{AtomicBool, Mutex};
-use crate::telemetry::{Cause, Concurrent, ConcurrentPhase, Event, Outcome, PauseKind, Step};
+use crate::telemetry::{Cause, ConcurrentPhase, Outcome, PauseKind, Step};
 use crate::threads::{Role, Thread, WorkPool};
 
-const LONGEST_SLICE: Duration = Duration::from_micros(250);
 /// A remark that needs longer than this has found work that is better done beside the program.
 const LONGEST_REMARK: Duration = Duration::from_millis(1);
-/// How soon to look again when others hold all the work.
-const RETRY: Duration = Duration::from_micros(50);
-const WALK_STRIDE: Words = Words(2048);
-const REGIONS_PER_CLEARING: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::NoUninit)]
 #[repr(u8)]
@@ -46,26 +38,23 @@ pub enum Phase {
     ClearBitmap,
 }
 
-/// The time spent on one phase, or on a whole cycle.
-#[derive(Clone, Copy, Default)]
-struct Account {
-    start: Duration,
-    worker_time: Duration,
-    assist_time: Duration,
-}
+impl CyclePhase for Phase {
+    const IDLE: Phase = Phase::Idle;
 
-#[derive(Default)]
-struct Books {
-    id: u64,
-    phase: Account,
-    cycle: Account,
-    /// The part of the cycle's assist time that was only waiting.
-    waited: Duration,
+    fn name(self) -> Option<ConcurrentPhase> {
+        match self {
+            Phase::Idle => None,
+            Phase::RootRegions => Some(ConcurrentPhase::ScanRootRegions),
+            Phase::Mark => Some(ConcurrentPhase::Mark),
+            Phase::ClearReferences => Some(ConcurrentPhase::ClearReferences),
+            Phase::Rebuild => Some(ConcurrentPhase::RebuildRememberedSets),
+            Phase::ClearBitmap => Some(ConcurrentPhase::ClearBitmap),
+        }
+    }
 }
 
 pub struct Cycle {
-    phase: Atomic<Phase>,
-    books: Mutex<Books>,
+    pub ledger: Ledger<Phase>,
     marking: Marking,
     root_regions: WorkPool<Walk>,
     /// Held while references are settled, which one thread does at a time.
@@ -75,65 +64,25 @@ pub struct Cycle {
     /// Regions to walk for remembered sets: with the marks, and whole.
     rebuilding: WorkPool<Walk>,
     promoted: WorkPool<Walk>,
-    clearing: WorkPool<Range<usize>>,
-}
-
-pub fn slice(core: &Core) -> Duration {
-    LONGEST_SLICE.min(core.pause_target() / 4)
-}
-
-/// Takes walks from `pool` and advances them with `step`, until there are none or `should_stop`.
-fn walk(pool: &WorkPool<Walk>, should_stop: impl Fn() -> bool, mut step: impl FnMut(&mut Walk)) -> Progress {
-    let mut progress = Progress::Waiting(RETRY);
-    while let Some(mut walk) = pool.take(0) {
-        progress = Progress::Worked;
-        step(&mut walk);
-        while !walk.is_done() && !should_stop() {
-            step(&mut walk);
-        }
-        if !walk.is_done() {
-            pool.add(0, walk);
-        }
-        pool.finish();
-        if should_stop() {
-            break;
-        }
-    }
-    progress
-}
-
-/// A marker for settling references, whose stores no barrier sees.
-struct Settler<'a>(Marker<'a>, &'a Space);
-
-impl Tracer for Settler<'_> {
-    fn is_unreached(&self, object: Object) -> bool {
-        self.0.is_unreached(object)
-    }
-
-    fn keep(&mut self, slot: Slot) {
-        self.0.shade(slot.load());
-        self.1.remember(slot);
-    }
+    clearing: BitmapClearing,
 }
 
 impl Cycle {
     pub fn new(geometry: Geometry, lanes: usize) -> Cycle {
         Cycle {
-            phase: Atomic::new(Phase::Idle),
-            books: Mutex::default(),
+            ledger: Ledger::new(),
             marking: Marking::new(geometry, lanes),
             root_regions: WorkPool::new(1),
             settling: Mutex::default(),
             just_marked: AtomicBool::new(false),
             rebuilding: WorkPool::new(1),
             promoted: WorkPool::new(1),
-            clearing: WorkPool::new(1),
+            clearing: BitmapClearing::new(),
         }
     }
 
     pub fn phase(&self) -> Phase {
-        // Acquire: pairs with the Release in `enter`, so a phase's work follows all of the last one's.
-        self.phase.load(Acquire)
+        self.ledger.phase()
     }
 
     pub fn is_just_marked(&self) -> bool {
@@ -142,60 +91,6 @@ impl Cycle {
 
     pub fn are_remembered_sets_complete(&self) -> bool {
         self.rebuilding.is_done() && self.promoted.is_done()
-    }
-
-    /// The time that all threads have worked on this cycle.
-    pub fn work_time(&self) -> Duration {
-        let books = self.books.lock();
-        books.cycle.worker_time + books.cycle.assist_time.saturating_sub(books.waited)
-    }
-
-    pub fn assist_time(&self) -> Duration {
-        self.books.lock().cycle.assist_time
-    }
-
-    pub fn count_waiting(&self, time: Duration) {
-        self.count_time(Role::Mutator, time);
-        self.books.lock().waited += time;
-    }
-
-    fn count_time(&self, role: Role, time: Duration) {
-        let Books { phase, cycle, .. } = &mut *self.books.lock();
-        for account in [phase, cycle] {
-            *if role == Role::Worker { &mut account.worker_time } else { &mut account.assist_time } += time;
-        }
-    }
-
-    /// Moves from `from` to `to`, unless another thread has, and hands the events of that to `emit`.
-    fn enter(&self, core: &Core, from: Phase, to: Phase, mut emit: impl FnMut(Event)) {
-        let mut books = self.books.lock();
-        let phase = match from {
-            _ if self.phase() != from => return,
-            Phase::Idle => return,
-            Phase::RootRegions => ConcurrentPhase::ScanRootRegions,
-            Phase::Mark => ConcurrentPhase::Mark,
-            Phase::ClearReferences => ConcurrentPhase::ClearReferences,
-            Phase::Rebuild => ConcurrentPhase::RebuildRememberedSets,
-            Phase::ClearBitmap => ConcurrentPhase::ClearBitmap,
-        };
-        // Release: pairs with the Acquire in `phase`.
-        self.phase.store(to, Release);
-        let (id, now, aborted) = (books.id, core.now(), to == Phase::Idle && from != Phase::ClearBitmap);
-        let event = |phase, Account { start, worker_time, assist_time }| {
-            Event::Concurrent(Concurrent { id, phase, start, duration: now - start, worker_time, assist_time, aborted })
-        };
-        let (ended, cycle) =
-            (std::mem::replace(&mut books.phase, Account { start: now, ..Account::default() }), books.cycle);
-        drop(books);
-        emit(event(phase, ended));
-        if to == Phase::Idle {
-            emit(event(ConcurrentPhase::Cycle, cycle));
-        }
-    }
-
-    fn enter_concurrently(&self, core: &Core, from: Phase, to: Phase) -> Progress {
-        self.enter(core, from, to, |event| core.telemetry.emit(&event));
-        Progress::Worked
     }
 
     /// Takes the snapshot, at the end of a young pause.
@@ -209,11 +104,7 @@ impl Cycle {
         let mut marker = Marker::new(&core.logs, &self.marking, 0);
         core.roots(&pause.world).into_iter().for_each(|root| marker.shade(root.load()));
         pause.world.set_mode(Mode::Marking);
-        let (mut history, account) = (core.history.lock(), Account { start: core.now(), ..Account::default() });
-        history.cycles_started += 1;
-        *self.books.lock() = Books { id: history.take_id(), phase: account, cycle: account, waited: Duration::ZERO };
-        self.phase.store(Phase::RootRegions, Release);
-        pause.wakes_workers = true;
+        self.ledger.open(pause, Phase::RootRegions);
         pause.end_step(Step::Mark);
     }
 
@@ -256,24 +147,16 @@ impl Cycle {
         while self.marking.discovered.queue_some(&pause.thread.barrier, &pause.core.globals) {}
         self.marking.discovered.abandon();
         self.marking.pool.drain();
-        self.clearing.drain();
+        self.clearing.abandon();
         for pool in [&self.root_regions, &self.rebuilding, &self.promoted] {
             pool.drain();
         }
-        let aborted = |mut event| {
-            if let Event::Concurrent(phase) = &mut event {
-                phase.aborted = true;
-            }
-            pause.later_events.push(event);
-        };
-        self.enter(pause.core, self.phase(), Phase::Idle, aborted);
+        self.ledger.abort(pause);
     }
 
     pub fn work(&self, g1: &G1, core: &Core, thread: &Thread, urgency: Urgency) -> Progress {
         let (phase, start) = (self.phase(), Instant::now());
-        let end = start + slice(core);
-        let should_stop = || core.safepoint.is_requested() || Instant::now() >= end;
-        let lane = std::ptr::from_ref(thread).addr() / size_of::<Thread>();
+        let (should_stop, lane) = (slice_end(core, start), lane_of(thread));
         let held_at = match phase {
             Phase::RootRegions => Some(MarkingPhase::AfterStart),
             Phase::ClearReferences => Some(MarkingPhase::BeforeClearingReferences),
@@ -290,7 +173,7 @@ impl Cycle {
             Phase::RootRegions => {
                 (!self.root_regions.is_done()).then(|| self.scan_root_regions(core, lane, should_stop))
             }
-            Phase::Mark => self.mark(core, lane, should_stop),
+            Phase::Mark => mark(core, &self.marking, lane, should_stop),
             Phase::ClearReferences => self.clear_references(core, thread, lane, should_stop),
             Phase::Rebuild if !self.rebuilding.is_done() => {
                 Some(walk(&self.rebuilding, should_stop, |walk| remember_live(&core.space, walk, WALK_STRIDE)))
@@ -298,10 +181,10 @@ impl Cycle {
             // These come second, since they may cover regions that the first are scrubbing.
             Phase::Rebuild | Phase::Idle => (!self.promoted.is_done())
                 .then(|| walk(&self.promoted, should_stop, |walk| remember_all(&core.space, walk, WALK_STRIDE))),
-            Phase::ClearBitmap => self.clear_bitmap(&core.space, should_stop),
+            Phase::ClearBitmap => self.clearing.work(&core.space, should_stop),
         };
         if phase != Phase::Idle && !matches!(progress, Some(Progress::Waiting(_))) {
-            self.count_time(thread.role, start.elapsed());
+            self.ledger.count_time(thread.role, start.elapsed());
         }
         progress.unwrap_or_else(|| self.leave(phase, g1, core, thread, urgency))
     }
@@ -310,19 +193,19 @@ impl Cycle {
     fn leave(&self, phase: Phase, g1: &G1, core: &Core, thread: &Thread, urgency: Urgency) -> Progress {
         let kind = match phase {
             Phase::Idle => return Progress::Idle,
-            Phase::RootRegions => return self.enter_concurrently(core, phase, Phase::Mark),
+            Phase::RootRegions => return self.ledger.enter_concurrently(core, phase, Phase::Mark),
             Phase::Mark if core.is_held_at(MarkingPhase::BeforeRemark) => return Progress::Held,
             Phase::Mark => PauseKind::Remark,
             Phase::ClearReferences => PauseKind::Cleanup,
-            Phase::Rebuild => return self.enter_concurrently(core, phase, Phase::ClearBitmap),
-            Phase::ClearBitmap => return self.enter_concurrently(core, phase, Phase::Idle),
+            Phase::Rebuild => return self.ledger.enter_concurrently(core, phase, Phase::ClearBitmap),
+            Phase::ClearBitmap => return self.ledger.enter_concurrently(core, phase, Phase::Idle),
         };
         let (plan, now) = (core.plan(), core.now());
         if now < plan.not_before && urgency == Urgency::Background && core.space.usage().free > 4 * plan.floor {
             return Progress::Waiting(plan.not_before - now);
         }
         if let Some(mut pause) = Stopped::begin(core, thread, kind, Cause::ConcurrentCycle) {
-            pause.record.id = self.books.lock().id;
+            pause.record.id = self.ledger.id();
             pause.wakes_workers = thread.role == Role::Mutator;
             if kind == PauseKind::Remark {
                 self.remark(&mut pause)
@@ -332,22 +215,6 @@ impl Cycle {
             pause.end(|| ());
         }
         Progress::Worked
-    }
-
-    fn mark(&self, core: &Core, lane: usize, should_stop: impl Fn() -> bool) -> Option<Progress> {
-        let pool = &self.marking.pool;
-        let mut marker = Marker::new(&core.logs, &self.marking, lane);
-        let has_worked = std::cell::Cell::new(false);
-        let ran_out = marker.run(|| {
-            has_worked.set(true);
-            should_stop()
-        });
-        drop(marker);
-        match (ran_out && pool.is_done(), has_worked.get()) {
-            (true, _) => None,
-            (_, true) => Some(Progress::Worked),
-            _ => Some(Progress::Waiting(RETRY)),
-        }
     }
 
     /// Drains the logs of all threads. Marking resumes if that takes too long.
@@ -360,7 +227,7 @@ impl Cycle {
         if is_over {
             pause.world.set_mode(Mode::Clearing);
             self.just_marked.store(true, Relaxed);
-            self.enter(core, Phase::Mark, Phase::ClearReferences, |event| pause.earlier_events.push(event));
+            self.ledger.enter(pause, Phase::Mark, Phase::ClearReferences);
         } else {
             pause.record.outcome = Outcome::AbandonedAtDeadline;
         }
@@ -399,24 +266,12 @@ impl Cycle {
             self.rebuilding
                 .add_all(space.regions_where(RegionKind::is_tenured).map(|region| Walk::whole(space, region)));
         }
-        let (count, step) = (space.geometry.region_count(), REGIONS_PER_CLEARING);
-        self.clearing.add_all((0..count).step_by(step).map(|first| first..count.min(first + step)));
+        self.clearing.plan(space);
         let next = if needs_rebuild || core.is_held_at(MarkingPhase::BeforeRebuild) {
             Phase::Rebuild
         } else {
             Phase::ClearBitmap
         };
-        self.enter(core, Phase::ClearReferences, next, |event| pause.earlier_events.push(event));
-    }
-
-    fn clear_bitmap(&self, space: &Space, should_stop: impl Fn() -> bool) -> Option<Progress> {
-        while let Some(regions) = self.clearing.take(0) {
-            regions.for_each(|region| space.forget_marks(RegionId::from_index(region)));
-            self.clearing.finish();
-            if should_stop() {
-                return Some(Progress::Worked);
-            }
-        }
-        (!self.clearing.is_done()).then_some(Progress::Waiting(RETRY))
+        self.ledger.enter(pause, Phase::ClearReferences, next);
     }
 }

@@ -122,7 +122,7 @@ impl G1 {
     /// The cycle has begun to give memory back, so its need for a head start is known.
     fn note_relief(&self, core: &Core, state: &mut State) {
         if let Some((since, grew)) = state.growth.take() {
-            state.initiation.record_cycle(grew + core.plan().eden, core.now() - since, self.cycle.assist_time());
+            state.initiation.record_cycle(grew + core.plan().eden, core.now() - since, self.cycle.ledger.assist_time());
         }
     }
 }
@@ -182,7 +182,7 @@ impl Algorithm for G1 {
         let (start, runway) = (core.now(), G1::runway(core, &core.space.usage()));
         // Outside a cycle, the work is the walks that mixed pauses are waiting for.
         let owes = || match is_cycling {
-            true => !self.pacer.lock().debt(runway, self.cycle.work_time()).is_zero(),
+            true => !self.pacer.lock().debt(runway, self.cycle.ledger.work_time()).is_zero(),
             false => self.has_candidates.load(Relaxed) || !core.has_core_for_worker(0),
         };
         if !is_flooding && !(core.options.pace_allocation && owes()) {
@@ -194,10 +194,10 @@ impl Algorithm for G1 {
             return;
         }
         // Work that cannot be shared is still helped by waiting for it.
-        let slice = cycle::slice(core);
+        let slice = super::concurrent::slice(core);
         while let Progress::Waiting(wait) = self.work(core, thread, Urgency::Background) {
             if core.now() - start >= slice || wait > slice || core.safepoint.is_requested() {
-                self.cycle.count_waiting(core.now() - start);
+                self.cycle.ledger.count_waiting(core.now() - start);
                 break;
             }
             relax();
