@@ -6,6 +6,7 @@ mod heap_flags;
 mod report;
 mod run;
 mod stat;
+mod stress;
 mod sweep;
 
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Stress(stress::Arguments),
     Stat(stat::Arguments),
     Sweep(Box<sweep::Arguments>),
     Report(report::Arguments),
@@ -34,6 +36,7 @@ enum Command {
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(arguments) => run::execute(arguments),
+        Command::Stress(arguments) => stress::execute(arguments),
         Command::Stat(arguments) => stat::execute(arguments),
         Command::Sweep(arguments) => sweep::execute(*arguments),
         Command::Report(arguments) => report::execute(arguments),

@@ -1,0 +1,88 @@
+//! Steps that act on the heap as a whole.
+
+use g1gc::config::MarkingPhase::{
+    AfterStart, BeforeBitmapClear, BeforeClearingReferences, BeforeRebuild, BeforeRemark,
+};
+use g1gc::{Any, Bytes, Collection, Error, Mutator, Ref};
+
+use super::Visit;
+use crate::options::one_of;
+use crate::world::LARGEST_FILLED;
+
+impl Visit<'_> {
+    pub(super) fn block(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        // Roots may be dropped while a pause is reading them.
+        let roots = (self.locals.pop(), self.island.globals.pop(), self.island.pins.pop());
+        m.blocking(|| {
+            std::thread::yield_now();
+            drop(roots);
+        });
+        Ok(())
+    }
+
+    pub(super) fn collect(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        use Collection::{Concurrent, Full, Young};
+        match self.random.u8(..4) {
+            0 => m.advance_marking(),
+            _ => m.collect(one_of(self.random, [Young, Young, Young, Concurrent, Concurrent, Full])),
+        }
+        Ok(())
+    }
+
+    pub(super) fn collect_exactly(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        // Beside other threads, a cycle may be held or cut short.
+        if self.is_alone && self.one_in(2) {
+            self.world.heap.hold_marking(None);
+            self.settle(m, Collection::Concurrent);
+        } else {
+            self.settle(m, Collection::Full);
+        }
+        Ok(())
+    }
+
+    /// Takes a cycle to one of its phases, and leaves it there for the steps that follow.
+    pub(super) fn hold_marking(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        let phases = [AfterStart, BeforeRemark, BeforeClearingReferences, BeforeRebuild, BeforeBitmapClear];
+        let phase = self.one_in(2).then(|| one_of(self.random, phases));
+        self.world.heap.hold_marking(phase);
+        if let Some(phase) = phase {
+            m.collect(Collection::Concurrent);
+            self.coverage.note(&format!("marking held: {phase:?}"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn inspect(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        m.verify().unwrap_or_else(|corruption| panic!("the heap is corrupt: {corruption}"));
+        let table = m.root(self.table(m).object);
+        assert!(m.path_to(table).is_some(), "no path leads to a rooted object");
+        Ok(())
+    }
+
+    /// Fills the heap until it refuses, checks that nothing was lost, and lets go again.
+    pub(super) fn exhaust(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        let layout = self.world.heap.layout();
+        if layout.max_heap > LARGEST_FILLED || !self.one_in(4) {
+            return Ok(());
+        }
+        let (hoard, length) = (m.root(None), one_of(self.random, [60, 500, 2100, 9000]));
+        let error = loop {
+            self.world.note_progress();
+            match m.new_array::<Ref<Any>>(length) {
+                Ok(link) => {
+                    link.get(m)[length / 2].set(m, hoard.get(m));
+                    hoard.set(m, Some(link.get(m).erase()));
+                }
+                Err(error) => break error,
+            }
+        };
+        assert_eq!(error, Error::OutOfMemory);
+        self.audit(m, true);
+        if self.is_alone && layout.region_size * 64 <= layout.max_heap && length < 1000 {
+            let live: Bytes = m.census().iter().map(|entry| entry.size).sum();
+            assert!(live > layout.max_heap / 3, "out of memory with only {live} alive");
+        }
+        self.coverage.note("heap exhausted");
+        Ok(())
+    }
+}
