@@ -31,6 +31,8 @@ use g1gc::config::Options;
 
 /// The threads of a round share this many steps.
 const STEPS: usize = 24_000;
+/// A round ends early after this many pauses, since checking each is most of the work.
+const PAUSES: u64 = 500;
 
 /// One heap and one program. The seed fixes both, but not the timing of threads and pauses.
 #[derive(Clone, Debug)]

@@ -14,7 +14,7 @@ use crate::commons::Commons;
 use crate::island::{Island, Visit};
 use crate::objects::{Node, RECORD_LAYOUTS};
 use crate::options::one_of;
-use crate::{Coverage, Round, STEPS};
+use crate::{Coverage, PAUSES, Round, STEPS};
 
 /// Larger heaps are neither kept full nor filled up.
 pub const LARGEST_FILLED: Bytes = Bytes::mib(32);
@@ -83,6 +83,10 @@ impl World<'_> {
         self.progress.fetch_add(1, Relaxed);
     }
 
+    fn is_over(&self) -> bool {
+        self.has_failed.load(Relaxed) || self.pauses.load(Relaxed) >= PAUSES
+    }
+
     fn run_threads(&self, islands: &[Mutex<Island>], threads: usize, random: &mut Rng) -> Coverage {
         std::thread::scope(|scope| {
             let spawn = |_| {
@@ -101,7 +105,7 @@ impl World<'_> {
     fn travel(&self, islands: &[Mutex<Island>], threads: usize, random: &mut Rng) -> Coverage {
         let _alarm = OnPanic(&self.has_failed);
         let (mut coverage, mut steps_left) = (Coverage::default(), STEPS / threads);
-        while steps_left > 0 && !self.has_failed.load(Relaxed) {
+        while steps_left > 0 && !self.is_over() {
             coverage.note("attach");
             self.heap.attach(|m| {
                 for _ in 0..random.usize(1..4) {
@@ -111,7 +115,7 @@ impl World<'_> {
                     // A poisoned lock means that another thread is reporting a fault.
                     let Some(mut island) = vacant.or_else(|| m.blocking(|| islands[first].lock().ok())) else { return };
                     let mut visit = Visit::begin(m, self, &mut island, random, &mut coverage, threads == 1);
-                    (0..steps).for_each(|_| visit.step(m));
+                    (0..steps).take_while(|_| !self.is_over()).for_each(|_| visit.step(m));
                     visit.end(m);
                     steps_left -= steps;
                 }

@@ -3,9 +3,10 @@
 use g1gc::config::MarkingPhase::{
     AfterStart, BeforeBitmapClear, BeforeClearingReferences, BeforeRebuild, BeforeRemark,
 };
-use g1gc::{Any, Bytes, Collection, Error, Mutator, Ref};
+use g1gc::{Bytes, Collection, Error, Mutator};
 
 use super::Visit;
+use crate::objects::NewHead;
 use crate::options::one_of;
 use crate::world::LARGEST_FILLED;
 
@@ -68,12 +69,13 @@ impl Visit<'_> {
         let (hoard, length) = (m.root(None), one_of(self.random, [60, 500, 2100, 9000]));
         let error = loop {
             self.world.note_progress();
-            match m.new_array::<Ref<Any>>(length) {
-                Ok(link) => {
-                    link.get(m)[length / 2].set(m, hoard.get(m));
-                    hoard.set(m, Some(link.get(m).erase()));
-                }
-                Err(error) => break error,
+            let grow = |m: &Mutator| {
+                let link = m.alloc_tailed::<_, u64>(NewHead { serial: 0, link: hoard.get(m) }, length, |_| 0)?;
+                hoard.set(m, Some(link.erase()));
+                Ok(())
+            };
+            if let Err(error) = m.poll().and_then(|()| m.retry(grow)) {
+                break error;
             }
         };
         assert_eq!(error, Error::OutOfMemory);
