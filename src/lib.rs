@@ -7,7 +7,7 @@ pub mod config;
 mod object;
 mod phase;
 pub mod policy;
-mod raw;
+pub mod raw;
 mod space;
 mod sync;
 pub mod telemetry;

@@ -16,20 +16,10 @@ impl Mutator {
     pub fn alloc<'m, I: Init<'m>>(&'m self, init: I) -> Result<Gc<'m, I::Object>, Error> {
         let shape = <I::Object as Shaped>::SHAPE;
         let room = self.context().find_room(shape, 0)?;
-        let (Room::Young(object) | Room::Humongous(object)) = room;
-        object.set_header(Header::new(shape));
         // SAFETY: the room is the size of the shape, whose value follows the header.
-        unsafe { (object.address() + Words(1)).as_ptr::<I::Object>().write(Trace::build(init)) };
-        if let Room::Humongous(_) = room {
-            self.log_fixed_slots(object, shape);
-        }
-        // SAFETY: it was just made with this shape.
-        Ok(unsafe { Gc::new(object) })
-    }
-
-    #[cold]
-    fn log_fixed_slots(&self, object: Object, shape: &Shape) {
-        object.for_each_fixed_slot(shape, |slot| self.barrier().after_store(slot, slot.load()));
+        let write = |object: Object| unsafe { object.as_ptr().add(1).cast::<I::Object>().write(Trace::build(init)) };
+        // SAFETY: it is made with this shape.
+        Ok(unsafe { Gc::new(self.context().initialise(room, shape, write)) })
     }
 
     /// # Safety
@@ -56,7 +46,7 @@ impl Mutator {
             object.set_any_length(shape, length);
             object.set_header(Header::new(shape));
         } else {
-            self.log_fixed_slots(object, shape);
+            self.context().log_fixed_slots(object, shape);
             let mut slots = object.tail_slots(shape);
             for index in 0..length {
                 write(index);

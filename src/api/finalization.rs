@@ -1,9 +1,9 @@
 //! Finalization through a queue that the runtime drains.
 
-use super::weak::{Opaque, opaque_object, queue_shape};
-use super::{Always, Gc, Managed, Mutator};
+use super::weak::{Opaque, opaque_object};
+use super::{Gc, Managed, Mutator};
 use crate::collector::Error;
-use crate::object::{Reference, Strength};
+use crate::raw::queue_shape;
 
 /// An object that collects the registered objects that have become unreachable.
 ///
@@ -14,9 +14,6 @@ pub struct FinalizationQueue<T: ?Sized>(Opaque<T>);
 
 opaque_object!([T: ?Sized + Managed] FinalizationQueue<T>);
 
-/// Names the registrations in a census.
-struct Finalizer;
-
 impl<T: ?Sized + Managed> FinalizationQueue<T> {
     /// An empty queue.
     pub fn new(mutator: &Mutator) -> Result<Gc<'_, FinalizationQueue<T>>, Error> {
@@ -26,16 +23,13 @@ impl<T: ?Sized + Managed> FinalizationQueue<T> {
 
     /// Has `object` join this queue, once for each call, when it becomes unreachable.
     pub fn register(&self, mutator: &Mutator, object: Gc<'_, T>) -> Result<(), Error> {
-        let shape = const { &Reference::shape::<Finalizer>(Strength::Final) };
-        // SAFETY: that is a final reference's shape, and this is a queue.
-        unsafe { mutator.context().new_record(shape, object.object(), self.0.object().into()) }.map(drop)
+        // SAFETY: this is a queue, which only finalized objects join.
+        unsafe { mutator.context().register_finalizer(self.0.object(), object.object()) }
     }
 
     /// Takes an object that is due, in no particular order. Each goes to one caller.
     pub fn pop<'m>(&self, mutator: &'m Mutator) -> Option<Gc<'m, T>> {
-        // SAFETY: this is a queue.
-        let record = mutator.barrier().dequeue(unsafe { Reference::head_of(self.0.object()) })?;
-        // SAFETY: a record joins with its revived referent as its value, and `register` took a `T`.
-        Some(unsafe { mutator.decode::<Always<T>>(record.value().load()) })
+        // SAFETY: this is such a queue, and `register` took a `T`.
+        unsafe { mutator.context().pop_finalized(self.0.object()).map(|object| Gc::new(object)) }
     }
 }

@@ -59,7 +59,7 @@ impl<'m, T: ?Sized> Gc<'m, T> {
 
     /// A hash of the object's identity, which no move changes. The first call adds a word to the object's next copy.
     pub fn identity_hash(self, mutator: &Mutator) -> u64 {
-        mutator.context().core.space.identity_hash(self.object())
+        mutator.context().identity_hash(self.object())
     }
 
     /// The name of the object's type, or of its [`RecordShape`](crate::RecordShape).
@@ -69,12 +69,12 @@ impl<'m, T: ?Sized> Gc<'m, T> {
 
     /// Four bits of the header that are the runtime's own, such as a lock or "frozen". They start as zero.
     pub fn runtime_bits(self) -> u8 {
-        self.object().header().runtime_bits()
+        self.object().runtime_bits()
     }
 
     /// Changes [`Gc::runtime_bits`] atomically. `change` may run more than once, and its high bits are dropped.
     pub fn update_runtime_bits(self, change: impl Fn(u8) -> u8) {
-        self.object().update_header(|header| header.with_runtime_bits(change(header.runtime_bits()) & 0xf));
+        self.object().update_runtime_bits(change);
     }
 }
 

@@ -25,6 +25,7 @@ mod slot;
 mod stack;
 mod tagged;
 mod trace;
+mod unchecked;
 mod weak;
 
 pub use bulk::{MutSlice, SlotSlice};

@@ -1,6 +1,5 @@
 //! A thread's handle on a heap: polling, blocking, collecting and inspecting.
 
-use std::cell::Cell;
 use std::ptr::NonNull;
 
 use super::{Gc, Kind, Root};
@@ -11,16 +10,6 @@ use crate::object::{SlotValue, Words};
 use crate::phase::verify::Corruption;
 use crate::raw::{Attachment, Context};
 use crate::threads::Thread;
-
-thread_local! {
-    /// Whether this thread has a mutator that is not in a blocking section.
-    static IS_ACTIVE: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Sets the flag until the result is dropped.
-fn set_active(active: bool) -> impl Drop {
-    scopeguard::guard(IS_ACTIVE.replace(active), |before| IS_ACTIVE.set(before))
-}
 
 /// An attached thread. [`Heap::attach`](crate::Heap::attach) lends one.
 ///
@@ -36,17 +25,11 @@ impl Mutator {
     pub const BUDGET: Bytes = BUDGET;
 
     pub(super) fn scope<R>(core: &Core, action: impl FnOnce(&mut Mutator) -> R) -> R {
-        assert!(!IS_ACTIVE.get(), "this thread is attached already; enter another heap from `Mutator::blocking`");
-        let _active = set_active(true);
         let attachment = Attachment::new(core);
+        let attachment =
+            attachment.expect("this thread is attached already; enter another heap from `Mutator::blocking`");
         let mut mutator = Mutator { thread: attachment.context().thread.into(), core: core.into() };
-        mutator.renew_budget();
         action(&mut mutator)
-    }
-
-    /// A full heap is for the next poll or allocation to report.
-    fn renew_budget(&mut self) {
-        _ = self.context().core.secure(self.context().thread, Words(0));
     }
 
     #[inline(always)]
@@ -126,18 +109,14 @@ impl Mutator {
 
     /// Runs `action` while pauses go ahead without this thread. Wait for locks, threads and input in here.
     pub fn blocking<R>(&mut self, action: impl FnOnce() -> R) -> R {
-        let inactive = set_active(false);
         // SAFETY: fact 1, and `action` cannot reach this mutator.
-        let outcome = unsafe { self.context().outside(action) };
-        drop(inactive);
-        self.renew_budget();
-        outcome
+        unsafe { self.context().blocking(action) }
     }
 
     /// Runs a collection now, and then drops the values of the [`Owned`](crate::Owned) objects that it found dead.
     pub fn collect(&mut self, collection: Collection) {
-        self.context().core.collect(self.context().thread, collection);
-        self.renew_budget();
+        // SAFETY: fact 1.
+        unsafe { self.context().collect(collection) }
     }
 
     /// For tests: works on the current concurrent cycle until it ends or [is held](crate::Heap::hold_marking). Its
@@ -148,19 +127,17 @@ impl Mutator {
 
     /// Counts `size` of memory outside the heap, which objects keep alive, toward starting collections.
     pub fn report_off_heap(&self, size: Bytes) {
-        self.context().core.off_heap.grow(size);
-        self.barrier().raise_attention();
+        self.context().report_off_heap(size);
     }
 
     /// Takes back [`Mutator::report_off_heap`], once the memory is freed.
     pub fn release_off_heap(&self, size: Bytes) {
-        self.context().core.off_heap.shrink(size);
+        self.context().release_off_heap(size);
     }
 
     fn inspect<R>(&mut self, look: impl FnOnce(&Core, &Thread) -> R) -> R {
-        let outcome = look(self.context().core, self.context().thread);
-        self.renew_budget();
-        outcome
+        // SAFETY: fact 1.
+        unsafe { self.context().at_safepoint(look) }
     }
 
     /// Stops the world and checks its references, cards, remembered sets and marks.

@@ -4,11 +4,11 @@ use std::any::{TypeId, type_name};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::weak::queue_shape;
 use super::{Gc, Managed, Mutator};
 use crate::collector::Error;
 use crate::config::Bytes;
 use crate::object::{Reference, Shape, ShapeName, SlotMap, SlotValue, Strength, Tail, Words};
+use crate::raw::queue_shape;
 
 /// An object that owns a `T` outside the heap, such as a file or a big integer. It dereferences to the `T`.
 ///

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::weak::{Opaque, opaque_object};
 use super::{Always, Gc, Mut, Mutator, Nullable, Root, Slot};
 use crate::collector::Error;
-use crate::object::{Address, Header, Shape, ShapeName, SlotMap, Tail, Words};
+use crate::object::{Address, Shape, SlotMap, Tail, Words};
 use crate::threads::Globals;
 
 /// The part of a record whose length is chosen at allocation.
@@ -72,10 +72,7 @@ impl Mutator {
             RecordTail::Bytes => Tail::Data(1),
         };
         let slots = (0..layout.slots).fold(SlotMap::EMPTY, SlotMap::with_slot);
-        let shape =
-            Arc::new(Shape::new(size, slots, tail, TypeId::of::<Record<K>>(), ShapeName::Given(name.to_owned())));
-        assert!(Header::can_name(&shape), "g1gc needs the allocator's addresses to fit 48 bits");
-        core.shapes.lock().push(shape.clone());
+        let shape = self.context().keep_shape(name, size, slots, tail, TypeId::of::<Record<K>>());
         Ok(RecordShape { shape, heap: core.globals.clone(), kind: PhantomData })
     }
 

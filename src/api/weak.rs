@@ -1,14 +1,12 @@
 //! Weak and soft references, their queues, and ephemerons.
 
-use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use super::slot::encode;
 use super::{Gc, Kind, Managed, Maybe, Mutator, Tagged, TaggedValue, Value};
 use crate::collector::Error;
-use crate::object::{
-    Address, Header, Object, Reference, Shape, ShapeName, Slot, SlotMap, SlotValue, Strength, Tail, Words,
-};
+use crate::object::{Address, Object, Reference, Shape, SlotValue, Strength};
+use crate::raw::queue_shape;
 
 /// Stands for an object whose words only the collector's own accessors touch. It has no size, and sits at the header.
 pub(super) struct Opaque<T: ?Sized>(PhantomData<*mut T>);
@@ -33,17 +31,6 @@ macro_rules! opaque_object {
 }
 pub(super) use opaque_object;
 
-/// The shape of the queue type `Q`: one slot, which heads a list of reference objects.
-pub(super) const fn queue_shape<Q: 'static>() -> Shape {
-    Shape::new(
-        Words(1).bytes(),
-        SlotMap::EMPTY.with_slot(0),
-        Tail::None,
-        TypeId::of::<Q>(),
-        ShapeName::Type(type_name::<Q>),
-    )
-}
-
 /// An object that refers to a `T` without keeping it alive. [`Mutator::weak`] and [`Mutator::soft`] make one.
 #[repr(transparent)]
 pub struct Weak<T: ?Sized>(Opaque<T>);
@@ -62,12 +49,12 @@ opaque_object!([T: ?Sized + Managed] Weak<T>, [T: ?Sized + Managed] WeakQueue<T>
 impl Mutator {
     /// A weak reference, which is cleared by the first collection to find `object` otherwise unreachable.
     pub fn weak<'m, T: ?Sized + Managed>(&'m self, object: Gc<'_, T>) -> Result<Gc<'m, Weak<T>>, Error> {
-        Weak::new(self, Weak::<T>::WEAK, object, SlotValue::NULL)
+        Weak::new(self, Weak::<T>::WEAK, object, None, SlotValue::NULL)
     }
 
     /// A soft reference, which is cleared only when the alternative is [`Error::OutOfMemory`].
     pub fn soft<'m, T: ?Sized + Managed>(&'m self, object: Gc<'_, T>) -> Result<Gc<'m, Weak<T>>, Error> {
-        Weak::new(self, Weak::<T>::SOFT, object, SlotValue::NULL)
+        Weak::new(self, Weak::<T>::SOFT, object, None, SlotValue::NULL)
     }
 
     /// An ephemeron that holds `value` while `key` lives.
@@ -77,19 +64,15 @@ impl Mutator {
         value: V,
     ) -> Result<Gc<'m, Ephemeron<T, V::Kind>>, Error> {
         let shape = const { &Reference::shape::<Ephemeron<T, V::Kind>>(Strength::Weak) };
-        // SAFETY: that is a reference's shape, and there is no queue.
-        let reference = unsafe { self.context().new_reference(shape, key.object(), SlotValue::NULL) }?;
-        key.object().update_header(Header::as_ephemeron_key);
-        reference.value().store(encode::<V::Kind>(value));
-        // SAFETY: it was just made with this shape.
-        Ok(unsafe { Gc::new(reference.object()) })
+        // SAFETY: that is a weak reference's shape, and this type's.
+        unsafe { Ok(Gc::new(self.context().ephemeron_of(shape, key.object(), encode::<V::Kind>(value))?)) }
     }
 
     /// # Safety
     /// `object` is a reference object whose referent is a `T`.
     unsafe fn read_referent<T: ?Sized + Managed>(&self, object: Object) -> Option<Gc<'_, T>> {
         // SAFETY: passed on to the caller.
-        unsafe { self.decode::<Maybe<T>>(self.barrier().read_weak(Reference::new(object))) }
+        unsafe { self.decode::<Maybe<T>>(self.context().read_weak(object)) }
     }
 }
 
@@ -101,15 +84,11 @@ impl<T: ?Sized + Managed> Weak<T> {
         mutator: &'m Mutator,
         shape: &Shape,
         object: Gc<'_, T>,
-        queue: SlotValue,
+        queue: Option<Object>,
+        token: SlotValue,
     ) -> Result<Gc<'m, Weak<T>>, Error> {
         // SAFETY: callers pass one of the shapes above, and null or a `WeakQueue`.
-        unsafe { Ok(Gc::new(mutator.context().new_reference(shape, object.object(), queue)?.object())) }
-    }
-
-    fn token_slot(&self) -> Slot {
-        // SAFETY: a `Weak` is a reference object.
-        unsafe { Reference::new(self.0.object()) }.token()
+        unsafe { Ok(Gc::new(mutator.context().weak_of(shape, object.object(), queue, token)?)) }
     }
 
     /// The object, unless the reference has been cleared.
@@ -122,7 +101,7 @@ impl<T: ?Sized + Managed> Weak<T> {
     /// What was given to [`WeakQueue::watch`], or else null.
     pub fn token<'m>(&self, mutator: &'m Mutator) -> TaggedValue<'m> {
         // SAFETY: only `watch` writes it.
-        unsafe { mutator.decode::<Tagged>(self.token_slot().load()) }
+        unsafe { mutator.decode::<Tagged>(mutator.context().weak_token(self.0.object())) }
     }
 }
 
@@ -141,35 +120,29 @@ impl<T: ?Sized + Managed> WeakQueue<T> {
         object: Gc<'_, T>,
         token: TaggedValue<'_>,
     ) -> Result<Gc<'m, Weak<T>>, Error> {
-        let weak = Weak::new(mutator, Weak::<T>::WEAK, object, self.0.object().into())?;
-        weak.token_slot().store(encode::<Tagged>(token));
-        Ok(weak)
+        Weak::new(mutator, Weak::<T>::WEAK, object, Some(self.0.object()), encode::<Tagged>(token))
     }
 
     /// Takes a cleared reference, in no particular order. Each goes to one caller.
     pub fn pop<'m>(&self, mutator: &'m Mutator) -> Option<Gc<'m, Weak<T>>> {
         // SAFETY: this is a queue, and only `watch` makes references that join it.
-        unsafe { mutator.barrier().dequeue(Reference::head_of(self.0.object())).map(|weak| Gc::new(weak.object())) }
+        unsafe { mutator.context().pop_cleared(self.0.object()).map(|weak| Gc::new(weak)) }
     }
 }
 
 impl<T: ?Sized + Managed, V: Kind> Ephemeron<T, V> {
-    fn value_slot(&self) -> Slot {
-        // SAFETY: an ephemeron is a reference object.
-        unsafe { Reference::new(self.0.object()) }.value()
-    }
-
     /// The key and the value, unless the key has died.
     #[inline]
     pub fn get<'m>(&self, mutator: &'m Mutator) -> Option<(Gc<'m, T>, V::Value<'m>)> {
-        // SAFETY: it was made from a `Gc<T>`.
-        let key = unsafe { mutator.read_referent(self.0.object()) }?;
-        // SAFETY: the key is now strongly held, so the value is traced and is not cleared.
-        Some((key, unsafe { mutator.decode::<V>(self.value_slot().load()) }))
+        // SAFETY: this is an ephemeron.
+        let (key, value) = unsafe { mutator.context().read_ephemeron(self.0.object()) }?;
+        // SAFETY: it was made from a `Gc<T>`, and holds only values of this kind.
+        Some(unsafe { (Gc::new(key), mutator.decode::<V>(value)) })
     }
 
     /// Replaces the value, unless the key has died. Says whether it did.
     pub fn set(&self, mutator: &Mutator, value: V::Value<'_>) -> bool {
-        self.get(mutator).map(|_| mutator.barrier().write(self.value_slot(), encode::<V>(value))).is_some()
+        // SAFETY: this is an ephemeron.
+        unsafe { mutator.context().write_ephemeron(self.0.object(), encode::<V>(value)) }
     }
 }

@@ -34,7 +34,7 @@ use crate::policy::{Policies, capacity_for};
 use crate::space::{RegionId, Space, SpaceSettings, Usage};
 use crate::sync::{AtomicBool, Mutex};
 use crate::telemetry::{Event, HeapLayout, Listener, Occupancy, Statistics, Telemetry};
-use crate::threads::{Gang, Globals, Safepoint, Thread};
+use crate::threads::{Gang, Globals, RootSource, Safepoint, Thread};
 
 /// What came of a slice of concurrent work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +112,8 @@ pub struct Core {
     pub off_heap: OffHeap,
     /// Shapes made at run time, which must outlast every object.
     pub shapes: Mutex<Vec<Arc<Shape>>>,
+    /// Callbacks for the roots that a runtime keeps for itself, and that belong to no thread.
+    pub root_sources: Mutex<slab::Slab<RootSource>>,
     layout: HeapLayout,
     algorithm: Box<dyn Algorithm>,
     plan: Mutex<Plan>,
@@ -159,6 +161,7 @@ impl Core {
             safepoint: Safepoint::default(),
             off_heap: OffHeap::default(),
             shapes: Mutex::default(),
+            root_sources: Mutex::default(),
             algorithm: Box::new(g1::G1::new(&options, &layout, geometry, policies)),
             plan: Mutex::new(Plan { capacity, floor: allocation::usual_floor(regions), ..Plan::default() }),
             controls: Mutex::new(Controls { pause_target: options.pause_target, hold: None }),

@@ -94,6 +94,7 @@ impl Core {
         let mut roots = Vec::new();
         world.threads().for_each(|thread| thread.for_each_root(&mut |slot| roots.push(slot)));
         self.globals.for_each_root(&mut |slot| roots.push(slot));
+        self.root_sources.lock().iter_mut().for_each(|(_, source)| source(&mut |slot| roots.push(slot)));
         roots
     }
 

@@ -15,7 +15,7 @@ impl Object {
     /// # Safety
     /// An object or a filler starts at `address`, or the caller owns the memory and is about to put one there.
     #[inline(always)]
-    pub unsafe fn at(address: Address) -> Object {
+    pub(crate) unsafe fn at(address: Address) -> Object {
         Object(address)
     }
 
@@ -23,14 +23,14 @@ impl Object {
     ///
     /// # Safety
     /// The range is heap memory with no live object in it.
-    pub unsafe fn fill_gap(range: Range<Address>) {
+    pub(crate) unsafe fn fill_gap(range: Range<Address>) {
         if !range.is_empty() {
             Object(range.start).set_header(Header::filler(range.end - range.start));
         }
     }
 
     #[inline(always)]
-    pub fn address(self) -> Address {
+    pub(crate) fn address(self) -> Address {
         self.0
     }
 
@@ -41,24 +41,24 @@ impl Object {
     }
 
     #[inline(always)]
-    pub fn header(self) -> Header {
+    pub(crate) fn header(self) -> Header {
         Header(self.word(Words(0)).load(Relaxed))
     }
 
     /// The header of an object that another worker may have forwarded.
     #[inline(always)]
-    pub fn header_or_forwarding(self) -> Header {
+    pub(crate) fn header_or_forwarding(self) -> Header {
         // Acquire: pairs with `try_forward`, so whoever sees a copy sees the attributes of its region.
         Header(self.word(Words(0)).load(Acquire))
     }
 
     #[inline(always)]
-    pub fn set_header(self, header: Header) {
+    pub(crate) fn set_header(self, header: Header) {
         self.word(Words(0)).store(header.0, Relaxed);
     }
 
     /// Changes flags that other mutators may be changing too.
-    pub fn update_header(self, change: impl Fn(Header) -> Header) {
+    pub(crate) fn update_header(self, change: impl Fn(Header) -> Header) {
         let changed = |bits| Some(change(Header(bits)).0).filter(|&new| new != bits);
         // An error only says that nothing needed changing.
         let _ = self.word(Words(0)).fetch_update(Relaxed, Relaxed, changed);
@@ -66,7 +66,7 @@ impl Object {
 
     /// Forwards this object to `copy`, unless another worker got there first, whose copy is then the error.
     #[inline(always)]
-    pub fn try_forward(self, expected: Header, copy: Object) -> Result<(), Object> {
+    pub(crate) fn try_forward(self, expected: Header, copy: Object) -> Result<(), Object> {
         // Losers use the winner's address and never its contents, until the gang's end orders everything.
         match self.word(Words(0)).compare_exchange(expected.0, Header::forwarding_to(copy.0).0, AcqRel, Acquire) {
             Ok(_) => Ok(()),
@@ -75,13 +75,13 @@ impl Object {
     }
 
     #[inline(always)]
-    pub fn forwardee(self) -> Option<Object> {
+    pub(crate) fn forwardee(self) -> Option<Object> {
         self.header().forwarded_to().map(Object)
     }
 
     /// The number of elements of an object that has a tail.
     #[inline(always)]
-    pub fn length(self) -> usize {
+    pub(crate) fn length(self) -> usize {
         // SAFETY: the length is written before the object is published and never again, so a plain read, which
         // the compiler can hoist out of loops, races with nothing.
         unsafe { crate::sync::read_settled(self.word(Words(1))) }
@@ -89,7 +89,7 @@ impl Object {
 
     /// Sets the length, if `shape` has a tail.
     #[inline(always)]
-    pub fn set_any_length(self, shape: &Shape, length: usize) {
+    pub(crate) fn set_any_length(self, shape: &Shape, length: usize) {
         if shape.tail() != Tail::None {
             self.word(Words(1)).store(length, Relaxed);
         }
@@ -97,7 +97,7 @@ impl Object {
 
     /// The size without an appended hash.
     #[inline(always)]
-    pub fn base_size(self, shape: &Shape) -> Words {
+    pub(crate) fn base_size(self, shape: &Shape) -> Words {
         match shape.element_bytes() {
             0 => shape.fixed_size(),
             bytes => shape.fixed_size() + Words((self.length() * bytes).div_ceil(WORD_BYTES)),
@@ -106,17 +106,17 @@ impl Object {
 
     /// The size of this object, whose header is `header`.
     #[inline(always)]
-    pub fn size(self, header: Header) -> Words {
+    pub(crate) fn size(self, header: Header) -> Words {
         self.base_size(header.shape()) + header.stored_hash_size()
     }
 
     /// The size that it will have after a move.
-    pub fn size_when_moved(self, header: Header) -> Words {
+    pub(crate) fn size_when_moved(self, header: Header) -> Words {
         self.base_size(header.shape()) + Words(usize::from(header.hash_state() != HashState::Unused))
     }
 
     /// The hash appended to an object in [`HashState::Stored`].
-    pub fn stored_hash(self, header: Header) -> u64 {
+    pub(crate) fn stored_hash(self, header: Header) -> u64 {
         self.word(self.base_size(header.shape())).load(Relaxed) as u64
     }
 
@@ -125,7 +125,7 @@ impl Object {
     /// # Safety
     /// The caller owns `size_when_moved` words at `to`, and no mutator runs.
     #[inline(always)]
-    pub unsafe fn move_to(self, to: Address, header: Header, hash: impl FnOnce() -> u64) -> Object {
+    pub(crate) unsafe fn move_to(self, to: Address, header: Header, hash: impl FnOnce() -> u64) -> Object {
         let (copy, size) = (Object(to), self.size(header));
         // SAFETY: the caller owns the destination. The header is left out, as other workers may be racing for it.
         unsafe { copy_words((self.0 + Words(1)).as_ptr(), (to + Words(1)).as_ptr(), size.0 - 1) };
@@ -146,16 +146,16 @@ impl Object {
 
     /// Visits every slot of an object whose layout is [`Layout::Compact`].
     #[inline(always)]
-    pub fn for_each_compact_slot(self, shape: &Shape, mut visit: impl FnMut(Slot)) {
+    pub(crate) fn for_each_compact_slot(self, shape: &Shape, mut visit: impl FnMut(Slot)) {
         shape.for_each_early_slot(|offset| visit(self.slot(offset)));
     }
 
-    pub fn for_each_fixed_slot(self, shape: &Shape, mut visit: impl FnMut(Slot)) {
+    pub(crate) fn for_each_fixed_slot(self, shape: &Shape, mut visit: impl FnMut(Slot)) {
         shape.for_each_fixed_slot(|offset| visit(self.slot(offset)));
     }
 
     /// The tail, if it is made of slots.
-    pub fn tail_slots(self, shape: &Shape) -> SlotRange {
+    pub(crate) fn tail_slots(self, shape: &Shape) -> SlotRange {
         let start = self.0 + shape.fixed_size();
         let is_slots = matches!(shape.tail(), Tail::Slots(_));
         SlotRange(start..if is_slots { self.0 + self.base_size(shape) } else { start })
@@ -163,7 +163,7 @@ impl Object {
 
     /// Visits every slot, weak ones too.
     #[inline(always)]
-    pub fn for_each_slot(self, shape: &Shape, mut visit: impl FnMut(Slot)) {
+    pub(crate) fn for_each_slot(self, shape: &Shape, mut visit: impl FnMut(Slot)) {
         if shape.layout() == Layout::Compact {
             self.for_each_compact_slot(shape, visit);
         } else {
@@ -180,34 +180,34 @@ pub struct SlotRange(Range<Address>);
 impl SlotRange {
     /// # Safety
     /// Every word of `range` is a slot, as for [`Slot::at`].
-    pub unsafe fn new(range: Range<Address>) -> SlotRange {
+    pub(crate) unsafe fn new(range: Range<Address>) -> SlotRange {
         SlotRange(range)
     }
 
-    pub fn start(&self) -> Address {
+    pub(crate) fn start(&self) -> Address {
         self.0.start
     }
 
-    pub fn size(&self) -> Words {
+    pub(crate) fn size(&self) -> Words {
         self.0.end - self.0.start
     }
 
     /// The slot at `index`, which is below the size.
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Slot {
+    pub(crate) fn get(&self, index: usize) -> Slot {
         debug_assert!(index < self.size().0);
         // SAFETY: the range holds only slots.
         unsafe { Slot::at(self.0.start + Words(index)) }
     }
 
     /// The slots that also lie in `bounds`.
-    pub fn within(self, bounds: Range<Address>) -> SlotRange {
+    pub(crate) fn within(self, bounds: Range<Address>) -> SlotRange {
         let start = self.0.start.max(bounds.start);
         SlotRange(start..self.0.end.min(bounds.end).max(start))
     }
 
     /// Removes and returns up to `count` slots from the front.
-    pub fn split_off_front(&mut self, count: Words) -> SlotRange {
+    pub(crate) fn split_off_front(&mut self, count: Words) -> SlotRange {
         let front = self.0.start..self.0.start + count.min(self.size());
         self.0.start = front.end;
         SlotRange(front)

@@ -13,8 +13,8 @@ mod shape;
 mod slot;
 
 pub use address::{Address, WORD_BYTES, Words};
-pub use header::{HashState, Header};
+pub use header::{HashState, Header, SHAPE_MASK};
 pub use layout::{Object, SlotRange};
 pub use reference::Reference;
 pub use shape::{Layout, Shape, ShapeName, SlotMap, Strength, Tail};
-pub use slot::{Slot, SlotValue};
+pub use slot::{POINTER_TAG_MASK, Slot, SlotValue};

@@ -8,7 +8,7 @@ use super::{Address, Object, Words};
 use crate::sync::AtomicUsize;
 use crate::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-const POINTER_TAG_MASK: usize = 0b110;
+pub const POINTER_TAG_MASK: usize = 0b110;
 
 /// What a slot holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,7 @@ const POINTER_TAG_MASK: usize = 0b110;
 pub struct SlotValue(usize);
 
 impl SlotValue {
+    /// The immediate with which slots start.
     pub const NULL: SlotValue = SlotValue(0);
 
     /// An immediate that holds `number`, which is below 2^63.
@@ -33,13 +34,15 @@ impl SlotValue {
     /// The object that a value known to be a reference refers to.
     ///
     /// # Safety
-    /// [`SlotValue::referent`] would find one.
+    /// The value is a reference, with or without a tag.
     #[inline(always)]
     pub unsafe fn object(self) -> Object {
         // SAFETY: by the heap invariant, a value that reads as a reference is one.
         unsafe { Object::at(Address(self.0 & !POINTER_TAG_MASK)) }
     }
 
+    /// Any word: an immediate, or a reference with a tag.
+    ///
     /// # Safety
     /// If `bits` read as a reference, they refer to a live object.
     #[inline(always)]
@@ -47,6 +50,7 @@ impl SlotValue {
         SlotValue(bits)
     }
 
+    /// The word itself.
     #[inline(always)]
     pub fn bits(self) -> usize {
         self.0
@@ -54,7 +58,7 @@ impl SlotValue {
 
     /// The object referred to, in a heap of `size` words from `base`.
     #[inline(always)]
-    pub fn referent(self, base: Address, size: Words) -> Option<Object> {
+    pub(crate) fn referent(self, base: Address, size: Words) -> Option<Object> {
         // The rotation sends odd values out of range, so that one comparison decides.
         let inside = self.0.wrapping_sub(base.0).rotate_right(1) < size.0 * 4;
         // SAFETY: just tested.
@@ -63,7 +67,7 @@ impl SlotValue {
 
     /// A reference to `object` that carries this value's tag.
     #[inline(always)]
-    pub fn redirected_to(self, object: Address) -> SlotValue {
+    pub(crate) fn redirected_to(self, object: Address) -> SlotValue {
         SlotValue(object.0 | self.0 & POINTER_TAG_MASK)
     }
 }
@@ -84,12 +88,12 @@ impl Slot {
     /// # Safety
     /// `address` is a slot, and stays one while the result is used.
     #[inline(always)]
-    pub unsafe fn at(address: Address) -> Slot {
+    pub(crate) unsafe fn at(address: Address) -> Slot {
         Slot(address)
     }
 
     #[inline(always)]
-    pub fn address(self) -> Address {
+    pub(crate) fn address(self) -> Address {
         self.0
     }
 
@@ -99,6 +103,7 @@ impl Slot {
         unsafe { self.0.word() }
     }
 
+    /// The value. Reading needs no barrier.
     #[inline(always)]
     pub fn load(self) -> SlotValue {
         // Acquire: pairs with the Release in `store`, so whoever sees a reference sees its header and fields.
@@ -106,25 +111,25 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn store(self, value: SlotValue) {
+    pub(crate) fn store(self, value: SlotValue) {
         // Release: pairs with the Acquire in `load`.
         self.word().store(value.0, Release);
     }
 
     /// For pauses, whose end publishes everything.
     #[inline(always)]
-    pub fn store_in_pause(self, value: SlotValue) {
+    pub(crate) fn store_in_pause(self, value: SlotValue) {
         self.word().store(value.0, Relaxed);
     }
 
     #[inline(always)]
-    pub fn swap(self, value: SlotValue) -> SlotValue {
+    pub(crate) fn swap(self, value: SlotValue) -> SlotValue {
         // AcqRel: both a `load` and a `store`.
         SlotValue(self.word().swap(value.0, AcqRel))
     }
 
     #[inline(always)]
-    pub fn compare_exchange(self, expected: SlotValue, new: SlotValue) -> Result<SlotValue, SlotValue> {
+    pub(crate) fn compare_exchange(self, expected: SlotValue, new: SlotValue) -> Result<SlotValue, SlotValue> {
         // AcqRel: both a `load` and a `store`.
         self.word().compare_exchange(expected.0, new.0, AcqRel, Acquire).map(SlotValue).map_err(SlotValue)
     }

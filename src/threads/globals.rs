@@ -14,7 +14,10 @@ use crate::sync::{AtomicBool, Mutex, Table};
 
 /// The number of a global root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct GlobalKey(pub usize);
+pub struct GlobalKey(
+    /// Numbers start at zero, and those of released roots are used again.
+    pub usize,
+);
 
 #[derive(Default)]
 struct Keys {

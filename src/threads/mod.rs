@@ -11,5 +11,5 @@ pub use gang::Gang;
 pub use globals::{GlobalKey, Globals};
 pub use locals::{Locals, Window};
 pub use safepoint::{Safepoint, StoppedWorld};
-pub use thread::{Role, Thread};
+pub use thread::{Role, RootSource, Thread};
 pub use work::WorkPool;
