@@ -8,6 +8,10 @@
 //! **After a store.** A reference from a tenured region into a young or tracked one is logged. Every pause refines
 //! all logs before it trusts a card or a remembered set. Handing over a log orders the stores before their
 //! refinement, and nothing is cleaned outside a pause, so the barrier needs no fence.
+//!
+//! **After a store, while CMS marks (incremental update).** The same code then logs every reference stored from one
+//! tenured object to another, since all their regions are watched and no store counts as local. Refinement dirties
+//! the slot's card, and the marker visits it again.
 
 mod bulk;
 mod log;
@@ -38,6 +42,8 @@ pub enum Mode {
     Marking = 1,
     /// Marks are final: a weak reference to an unmarked object reads as cleared.
     Clearing = 2,
+    /// Log stores within a region too.
+    Updating = 3,
 }
 
 /// What the barriers of all threads share.
@@ -73,6 +79,8 @@ pub struct Barrier {
     /// How much of the heap references into which may need logging: all, or nothing while no region is young or
     /// tracked. With nothing, the barrier after a store ends at its first branch, whatever the value.
     pub watched: Cell<Words>,
+    /// A store is not logged if slot and value differ only in bits below this: the size of a region, or zero.
+    pub local_span: Cell<usize>,
     /// The attribute table, offset so that an address shifted by the region size indexes it.
     pub attributes: *const AtomicU8,
     pub logs: Arc<Logs>,
@@ -88,6 +96,7 @@ impl Barrier {
             mode: Cell::new(Mode::Idle),
             geometry,
             watched: Cell::new(geometry.size),
+            local_span: Cell::new(geometry.region_bytes),
             attributes: logs.space.attributes.entries().as_ptr().wrapping_sub(geometry.base.0 >> geometry.region_shift),
             logs,
             stores: Log::default(),
@@ -98,6 +107,11 @@ impl Barrier {
     pub fn raise_attention(&self) {
         // Release: pairs with the Acquire in `Thread::take_attention`, so the poll sees the reason.
         self.attention.store(true, Release);
+    }
+
+    pub fn set_mode(&self, mode: Mode) {
+        self.mode.set(mode);
+        self.local_span.set(if mode == Mode::Updating { 0 } else { self.geometry.region_bytes });
     }
 
     pub fn set_skips_stores(&self, skips: bool) {
@@ -151,7 +165,7 @@ impl Barrier {
     #[inline(always)]
     pub fn after_store(&self, slot: Slot, value: SlotValue) {
         let is_watched = value.referent(self.geometry.base, self.watched.get()).is_some();
-        if is_watched && !self.geometry.same_region(slot.address().0, value.bits()) {
+        if is_watched && (slot.address().0 ^ value.bits()) >= self.local_span.get() {
             let reason = self.attributes_at(slot.address().0).edge_to(self.attributes_at(value.bits()));
             if self.stores.append_if(reason != Attributes::NONE, StoreEntry::new(slot, reason).0) {
                 self.hand_over_stores();
@@ -175,7 +189,7 @@ impl Barrier {
             (Mode::Clearing, Some(object)) if self.logs.space.marks.is_white(object) => return SlotValue::NULL,
             // The mark may be that of a revival for finalization, which comes after the reference is cleared.
             (Mode::Clearing, _) => return reference.referent().load(),
-            (Mode::Idle, _) => {}
+            (Mode::Idle | Mode::Updating, _) => {}
         }
         value
     }

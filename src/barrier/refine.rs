@@ -27,6 +27,11 @@ impl StoreEntry {
     pub fn refers_to_young(self) -> bool {
         self.0 & usize::from(Attributes::YOUNG.0) != 0
     }
+
+    #[inline(always)]
+    fn is_watched(self) -> bool {
+        self.0 & usize::from(Attributes::WATCHED.edge_to(Attributes::WATCHED).0) != 0
+    }
 }
 
 /// Refines `log`, beside the program or in a pause.
@@ -46,6 +51,9 @@ pub fn refine(space: &Space, log: &[usize]) {
             dirtied += usize::from(space.cards.dirty(entry.slot()));
         } else {
             space.remember(entry.slot());
+            if entry.is_watched() {
+                space.modified.dirty(entry.slot());
+            }
         }
     }
     space.cards.count_dirtied(dirtied);

@@ -188,10 +188,9 @@ impl<P: CyclePhase> Ledger<P> {
 
     /// Starts a cycle in phase `first`.
     pub fn open(&self, pause: &mut Stopped<'_>, first: P) {
-        let (mut history, start) = (pause.core.history.lock(), pause.core.now());
+        let (id, start) = (pause.core.history.lock().take_id(), pause.core.now());
         let account = Account { start, ..Account::default() };
-        history.cycles_started += 1;
-        *self.books.lock() = Books { id: history.take_id(), phase: account, cycle: account, waited: Duration::ZERO };
+        *self.books.lock() = Books { id, phase: account, cycle: account, waited: Duration::ZERO };
         self.phase.store(first, Release);
         pause.wakes_workers = true;
     }

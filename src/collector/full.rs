@@ -15,7 +15,11 @@ const OCCUPIED_PER_LANE: Bytes = Bytes::mib(2);
 pub fn collect(pause: &mut Stopped<'_>) {
     let (core, space) = (pause.core, &*pause.core.space);
     let is_last_resort = pause.record.cause == Cause::LastResort;
-    let is_serial = core.options.collector == Collector::Parallel && !core.options.parallel_old;
+    let is_serial = match core.options.collector {
+        Collector::G1 => false,
+        Collector::Parallel => !core.options.parallel_old,
+        Collector::Serial | Collector::Cms => true,
+    };
     let lanes =
         if is_serial { 1 } else { (pause.record.before.used().0 / OCCUPIED_PER_LANE.0).clamp(1, core.gang.lanes()) };
     start_afresh(pause);

@@ -1,14 +1,17 @@
 //! Which phases run when. [`Core`] is what every collector shares, and an [`Algorithm`] is what sets one apart.
 
 mod allocation;
+mod cms;
 mod concurrent;
 mod error;
 mod full;
 mod g1;
+mod generations;
 mod inspect;
 mod off_heap;
 mod pause;
 mod poll;
+mod stop_the_world;
 mod worker;
 mod young;
 
@@ -24,7 +27,7 @@ pub use poll::Collection;
 pub use worker::Workers;
 
 use crate::barrier::Logs;
-use crate::config::{Bytes, ConfigError, MarkingPhase, Options};
+use crate::config::{Bytes, Collector, ConfigError, MarkingPhase, Options};
 use crate::object::Shape;
 use crate::phase::compact::Destinations;
 use crate::phase::evacuate::Lane;
@@ -147,13 +150,19 @@ impl Core {
             max_tenuring_threshold: options.max_tenuring_threshold,
         };
         let refused = |source| ConfigError::System { action: format!("reserve a heap of {}", layout.max_heap), source };
-        let (track_all, poison_freed) = (options.keep_all_remembered_sets, options.stress.poison_freed_regions);
+        let track_all = options.keep_all_remembered_sets && options.collector == Collector::G1;
+        let poison_freed = options.stress.poison_freed_regions;
         let space = Space::new(SpaceSettings { regions, region_size, track_all, poison_freed }).map_err(refused)?;
         if options.pre_touch {
             space.pre_touch(layout.min_heap.0 / region_size.0);
         }
         let (geometry, space) = (space.geometry, Arc::new(space));
         let capacity = capacity_for(Bytes::ZERO, layout.min_heap, layout.max_heap);
+        let algorithm: Box<dyn Algorithm> = match options.collector {
+            Collector::G1 => Box::new(g1::G1::new(&options, &layout, geometry, policies)),
+            Collector::Serial | Collector::Parallel => Box::new(stop_the_world::StopTheWorld::new(&options)),
+            Collector::Cms => Box::new(cms::Cms::new(&options, &layout, geometry)),
+        };
         let core = Core {
             logs: Arc::new(Logs::new(space.clone())),
             space,
@@ -162,7 +171,7 @@ impl Core {
             off_heap: OffHeap::default(),
             shapes: Mutex::default(),
             root_sources: Mutex::default(),
-            algorithm: Box::new(g1::G1::new(&options, &layout, geometry, policies)),
+            algorithm,
             plan: Mutex::new(Plan { capacity, floor: allocation::usual_floor(regions), ..Plan::default() }),
             controls: Mutex::new(Controls { pause_target: options.pause_target, hold: None }),
             history: Mutex::new(pause::History::new(options.stress.seed)),
@@ -211,6 +220,11 @@ impl Core {
         self.logs.alarm.ring();
     }
 
+    /// Whether the collector has deadlines, spaces its pauses and paces allocation. The baselines do none of that.
+    fn aims_at_target(&self) -> bool {
+        self.options.collector == Collector::G1
+    }
+
     fn is_held_at(&self, phase: MarkingPhase) -> bool {
         self.controls.lock().hold == Some(phase)
     }
@@ -229,7 +243,7 @@ impl Core {
         Occupancy {
             eden: self.size_of(usage.eden),
             survivor: self.size_of(usage.survivor),
-            old: self.size_of(usage.old),
+            old: self.size_of(usage.old) - usage.free_chunks,
             humongous: self.size_of(usage.humongous),
             eden_capacity: plan.eden,
             survivor_capacity: plan.survivor_capacity,

@@ -74,6 +74,20 @@ fn cpu_time() -> Option<CpuTime> {
     Some(CpuTime { user: duration(usage.user_time()), system: duration(usage.system_time()) })
 }
 
+/// The event for `record`, whose duration is set.
+fn close(mut record: Pause, excuse: Option<Miss>, cpu_before: Option<CpuTime>) -> Event {
+    let verifying = record.steps.iter().filter(|(step, _)| *step == Step::Verify).map(|&(_, time)| time).sum();
+    record.miss = (record.duration > record.target).then(|| match excuse {
+        _ if record.duration - verifying <= record.target => Miss::Verification,
+        _ if record.safepoint_wait > record.duration / 2 => Miss::SlowSafepoint,
+        excuse => excuse.unwrap_or(Miss::Overrun),
+    });
+    record.cpu = cpu_before.and_then(|before| {
+        cpu_time().map(|now| CpuTime { user: now.user - before.user, system: now.system - before.system })
+    });
+    Event::Pause(Box::new(record))
+}
+
 impl Core {
     /// Stops the world, with every buffer retired and every log queued. Nothing, if another pause came first.
     pub(super) fn stop_world(&self, thread: &Thread) -> Option<StoppedWorld<'_>> {
@@ -127,7 +141,7 @@ impl<'a> Stopped<'a> {
         let excuse = match cause {
             Cause::Explicit => Some(Miss::Requested),
             Cause::AllocationFailure | Cause::LastResort => Some(Miss::MemoryShort),
-            _ => (!core.options.pause_deadline).then_some(Miss::NoDeadline),
+            _ => (!core.options.pause_deadline || !core.aims_at_target()).then_some(Miss::NoDeadline),
         };
         let mut pause = Stopped {
             guard,
@@ -148,6 +162,17 @@ impl<'a> Stopped<'a> {
             pause.working_since = Instant::now();
         }
         Some(pause)
+    }
+
+    /// Ends the record here and starts another, for a second collection before the world resumes.
+    pub fn start_next_record(&mut self) {
+        let (core, Pause { kind, cause, target, .. }) = (self.core, &self.record);
+        let (id, start, before) = (core.history.lock().take_id(), core.now(), core.occupancy());
+        let next = Pause { id, kind: *kind, cause: *cause, start, target: *target, before, ..Pause::default() };
+        let mut record = std::mem::replace(&mut self.record, next);
+        (record.after, record.duration) = (before, start - record.start);
+        self.earlier_events.push(close(record, self.excuse, self.cpu_before));
+        self.cpu_before = self.cpu_before.and_then(|_| cpu_time());
     }
 
     fn verify(&mut self, when: &str) {
@@ -220,23 +245,17 @@ impl<'a> Stopped<'a> {
         if record.after.eden.0 == 0 && record.before.eden.0 != 0 {
             core.history.lock().eden_opened = end;
         }
-        core.plan.lock().not_before = end + gap_after(end - record.start, record.target, core.options.pause_interval);
+        if core.aims_at_target() {
+            core.plan.lock().not_before =
+                end + gap_after(end - record.start, record.target, core.options.pause_interval);
+        }
         std::mem::forget(guard);
         drop(world);
         record.duration = core.now() - record.start;
         if wakes_workers {
             core.logs.alarm.ring();
         }
-        let verifying = record.steps.iter().filter(|(step, _)| *step == Step::Verify).map(|&(_, time)| time).sum();
-        record.miss = (record.duration > record.target).then(|| match excuse {
-            _ if record.duration - verifying <= record.target => Miss::Verification,
-            _ if record.safepoint_wait > record.duration / 2 => Miss::SlowSafepoint,
-            excuse => excuse.unwrap_or(Miss::Overrun),
-        });
-        record.cpu = cpu_before.and_then(|before| {
-            cpu_time().map(|now| CpuTime { user: now.user - before.user, system: now.system - before.system })
-        });
-        let events = earlier_events.into_iter().chain([Event::Pause(Box::new(record))]).chain(later_events);
+        let events = earlier_events.into_iter().chain([close(record, excuse, cpu_before)]).chain(later_events);
         events.for_each(|event| core.telemetry.emit(&event));
         outcome
     }

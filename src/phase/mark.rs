@@ -74,6 +74,23 @@ impl<'a> Marker<'a> {
         walk.visit_slots(self.space, stride, |slot| self.shade(slot.load()));
     }
 
+    /// For incremental update: cleans the dirty cards of `region`, and shades what their slots refer to now.
+    pub fn scan_modified(&mut self, region: RegionId) {
+        self.space.modified.clean(region, |slot| self.shade(slot.load()));
+    }
+
+    /// For incremental update: keeps alive about the next `stride` words of objects promoted during marking.
+    pub fn scan_promoted(&mut self, walk: &mut Walk, stride: Words) {
+        let stop = walk.rest.end.min(walk.rest.start + stride);
+        while let Some((object, header)) = walk.next_object(stop) {
+            if self.space.marks.in_snapshot(object) {
+                self.shade(object.into());
+            } else {
+                object.for_each_slot(header.shape(), |slot| self.shade(slot.load()));
+            }
+        }
+    }
+
     /// Marks until there is no work to be had, or `should_stop` says so. Says whether it ran out of work.
     pub fn run(&mut self, mut should_stop: impl FnMut() -> bool) -> bool {
         loop {

@@ -7,4 +7,5 @@ pub mod humongous;
 pub mod mark;
 pub mod rebuild;
 pub mod references;
+pub mod sweep;
 pub mod verify;

@@ -23,7 +23,7 @@
 //!     if byte[t + MODE] == MODE_MARKING and is_within([slot], [t + HEAP_WORDS]):
 //!         if append(t + OVERWRITTEN_LOG, the value just tested): hand_over_overwritten()
 //!     [slot] = value                                    a releasing store
-//!     if is_within(value, [t + WATCHED_WORDS]) and (slot xor value) >= [t + REGION_BYTES]:
+//!     if is_within(value, [t + WATCHED_WORDS]) and (slot xor value) >= [t + LOCAL_SPAN]:
 //!         reason = (attributes(slot) >> SOURCE_SHIFT) and attributes(value)
 //!         if reason != 0 and append(t + STORE_LOG, slot or reason): hand_over_stores()
 //!
@@ -36,9 +36,9 @@
 //! ```
 //!
 //! Of the slow paths, only `poll` is a safepoint, and none may come inside a `write`. The words at [`HEAP_BASE`],
-//! [`HEAP_WORDS`], [`REGION_BYTES`], [`REGION_SHIFT`] and [`ATTRIBUTES`] are the same for every thread of a heap and
-//! never change, so code can have them as constants. Those at [`MODE`] and [`WATCHED_WORDS`] change only at a
-//! safepoint.
+//! [`HEAP_WORDS`], [`REGION_SHIFT`] and [`ATTRIBUTES`] are the same for every thread of a heap and
+//! never change, so code can have them as constants. Those at [`MODE`], [`WATCHED_WORDS`] and [`LOCAL_SPAN`]
+//! change only at a safepoint.
 
 use std::mem::offset_of;
 
@@ -61,9 +61,9 @@ pub const MODE: usize = offset_of!(Thread, barrier.mode);
 pub const HEAP_BASE: usize = offset_of!(Thread, barrier.geometry.base);
 /// The offset of the heap's size in words.
 pub const HEAP_WORDS: usize = offset_of!(Thread, barrier.geometry.size);
-/// The offset of a region's size in bytes.
-pub const REGION_BYTES: usize = offset_of!(Thread, barrier.geometry.region_bytes);
-/// The offset of the logarithm of that size.
+/// The offset of a region's size in bytes, or of zero while CMS marks and stores within a region are logged too.
+pub const LOCAL_SPAN: usize = offset_of!(Thread, barrier.local_span);
+/// The offset of the logarithm of a region's size.
 pub const REGION_SHIFT: usize = offset_of!(Thread, barrier.geometry.region_shift);
 /// The offset of the heap's size in words, or of zero while no store needs logging.
 pub const WATCHED_WORDS: usize = offset_of!(Thread, barrier.watched);

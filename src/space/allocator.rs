@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
+use super::free_lists::OldChunks;
 use super::{Attributes, Buffer, RegionId, RegionKind, Space};
 use crate::config::Bytes;
 use crate::object::{Address, Object, Words};
@@ -27,6 +28,8 @@ pub struct Usage {
     pub humongous: usize,
     pub eden_allocated: Bytes,
     pub humongous_allocated: Bytes,
+    /// The part of the old regions that is known to be free.
+    pub free_chunks: Bytes,
 }
 
 /// Contiguous regions that one thread holds for a humongous object.
@@ -57,6 +60,9 @@ pub(super) struct Pool {
     /// The eden, survivor and old regions that chunks are being carved from.
     open: [Option<RegionId>; 3],
     eden_attributes: Attributes,
+    /// What every tenured region has besides its own attributes.
+    tenured_attributes: Attributes,
+    pub old_chunks: Option<OldChunks>,
 }
 
 impl Pool {
@@ -73,6 +79,8 @@ impl Pool {
             humongous: none,
             open: [None; 3],
             eden_attributes: Attributes::YOUNG,
+            tenured_attributes: Attributes::NONE,
+            old_chunks: None,
         }
     }
 
@@ -114,11 +122,22 @@ impl Space {
     pub fn usage(&self) -> Usage {
         self.allocator().usage()
     }
+
+    /// Overwrites `range`, if freed memory is to be poisoned.
+    ///
+    /// # Safety
+    /// `range` is heap memory that nothing uses.
+    pub unsafe fn poison(&self, range: Range<Address>) {
+        if self.settings.poison_freed {
+            // SAFETY: passed on to the caller.
+            unsafe { fill_words(range.start.as_ptr(), (range.end - range.start).0, POISON) };
+        }
+    }
 }
 
 impl Allocator<'_> {
     pub fn usage(&self) -> Usage {
-        self.pool.usage
+        Usage { free_chunks: self.pool.old_chunks.as_ref().map_or(Bytes::ZERO, OldChunks::size), ..self.pool.usage }
     }
 
     pub(super) fn relabel(&mut self, region: RegionId, kind: RegionKind) {
@@ -144,7 +163,8 @@ impl Allocator<'_> {
             RegionKind::HumongousStart if pool.eden_attributes == Attributes::YOUNG => tracked,
             RegionKind::Old | RegionKind::HumongousStart | RegionKind::HumongousRest => Attributes::TENURED,
         };
-        space.attributes.set(region, attributes);
+        let shared = if kind.is_tenured() { pool.tenured_attributes } else { Attributes::NONE };
+        space.attributes.set(region, attributes.with(shared));
     }
 
     /// Carves between `least` and `wanted` words from an eden, survivor or old region, leaving `keep_free` regions.
@@ -208,6 +228,15 @@ impl Allocator<'_> {
         debug_assert_eq!(self.pool.usage.eden, 0);
         self.pool.eden_attributes = if evacuable { Attributes::YOUNG } else { Attributes::NONE };
         self.pool.young.iter().for_each(|&survivor| self.space.attributes.set(survivor, self.pool.eden_attributes));
+    }
+
+    /// In a pause: whether barriers log every reference stored between tenured regions, those to come included.
+    pub fn set_watching(&mut self, watching: bool) {
+        let (space, watched) = (self.space, if watching { Attributes::WATCHED } else { Attributes::NONE });
+        self.pool.tenured_attributes = watched;
+        for region in space.regions_where(RegionKind::is_tenured) {
+            space.attributes.set(region, space.attributes.get(region).without(Attributes::WATCHED).with(watched));
+        }
     }
 
     pub fn is_eden_evacuable(&self) -> bool {
@@ -300,10 +329,8 @@ impl Allocator<'_> {
     /// The world is stopped, no live object is in `region`, and no store log holds one of its slots.
     pub unsafe fn free(&mut self, region: RegionId) {
         let (space, bottom) = (self.space, self.space.geometry.bottom(region));
-        if space.settings.poison_freed {
-            // SAFETY: the caller says that nothing in the region is in use.
-            unsafe { fill_words(bottom.as_ptr(), space.used(region).0, POISON) };
-        }
+        // SAFETY: the caller says that nothing in the region is in use.
+        unsafe { space.poison(bottom..space.region(region).top()) };
         // SAFETY: passed on to the caller.
         unsafe { self.free_unpoisoned(region) };
     }
@@ -315,6 +342,10 @@ impl Allocator<'_> {
         let record = space.region(region);
         if record.kind().is_tenured() {
             space.cards.discard(region);
+            if space.attributes.get(region).has(Attributes::WATCHED) {
+                space.modified.clean(region, |_| {});
+            }
+            self.pool.old_chunks.iter_mut().for_each(|chunks| chunks.forget_withheld(region));
             space.forget_marks(region);
             space.clear_remembered(region);
             space.outdate_slots(region);

@@ -31,6 +31,27 @@ impl Bitmap {
         cell.load(Relaxed) & mask == 0 && cell.fetch_or(mask, Release) & mask == 0
     }
 
+    /// Sets `bit` even if it looks set, and returns its cell as it was.
+    pub fn publish(&self, bit: usize) -> usize {
+        // Release: pairs with the Acquire in `claim_cell`.
+        self.0[bit / CELL_BITS].fetch_or(1 << (bit % CELL_BITS), Release)
+    }
+
+    /// Returns a cell and clears it, while others may be publishing bits in it.
+    pub fn claim_cell(&self, cell: usize) -> usize {
+        // Acquire: pairs with the Release in `publish`, so the claimer sees what each bit stands for.
+        self.0[cell].swap(0, Acquire)
+    }
+
+    /// Clears exactly `bits`, while others may be setting their neighbours.
+    pub fn clear(&self, bits: Range<usize>) {
+        let mut rest = bits;
+        while let Some(bit) = self.next_set(rest.clone()) {
+            self.0[bit / CELL_BITS].fetch_and(!(1 << (bit % CELL_BITS)), Relaxed);
+            rest.start = bit + 1;
+        }
+    }
+
     #[inline(always)]
     pub fn prefetch(&self, bit: usize) {
         prefetch(self.0.as_ptr().wrapping_add(bit / CELL_BITS).addr());

@@ -2,7 +2,7 @@
 //!
 //! A card covers 512 bytes, and its entry has a bit for each of those 64 words. So a dirty card names the very
 //! slots that were written, and scanning it needs neither the start of an object nor its shape. Refinement dirties
-//! cards and only pauses clean them, so the two never overlap.
+//! cards and only pauses clean them, so the two never overlap. A sweep cleans only slots that nobody writes.
 
 use std::io;
 use std::ops::Range;
@@ -93,6 +93,22 @@ impl CardTable {
     /// Cleans the cards of `region` unread.
     pub fn discard(&self, region: RegionId) {
         self.clean_cards(region, |_, _| {});
+    }
+
+    /// Cleans the slots in `dead`, which is part of one region. This may run beside refinement.
+    pub fn discard_slots(&self, dead: Range<Address>) {
+        if self.regions[self.geometry.region_of(dead.start).index()].load(Relaxed) {
+            self.slots.clear(self.geometry.word_index(dead.start)..self.geometry.word_index(dead.end));
+        }
+    }
+
+    /// In a pause: cleans every slot but those that `keep` picks.
+    pub fn retain(&self, keep: impl Fn(Slot) -> bool) {
+        let mut kept = Vec::new();
+        for region in self.take_dirty_regions() {
+            self.clean(region, |slot| kept.extend(keep(slot).then_some(slot)));
+        }
+        self.count_dirtied(kept.into_iter().filter(|&slot| self.dirty(slot)).count());
     }
 
     /// Cleans every card unread, once no young region is left.

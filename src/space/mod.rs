@@ -5,8 +5,10 @@ mod bitmap;
 mod buffer;
 mod cards;
 mod commit;
+mod free_lists;
 mod geometry;
 mod marks;
+mod modified;
 mod region;
 mod remembered;
 mod walk;
@@ -16,8 +18,10 @@ use std::io;
 pub use allocator::{Allocator, Reservation, Usage, highest_run};
 pub use buffer::Buffer;
 pub use cards::{CARD_SIZE, CardTable};
+pub use free_lists::FreeLists;
 pub use geometry::{Geometry, RegionId};
 pub use marks::Marks;
+pub use modified::ModifiedCards;
 pub use region::{AttributeTable, Attributes, Region, RegionKind};
 pub use remembered::{Referrer, RememberedSet};
 pub use walk::Walk;
@@ -42,6 +46,7 @@ pub struct Space {
     pub attributes: AttributeTable,
     pub marks: Marks,
     pub cards: CardTable,
+    pub modified: ModifiedCards,
     pub settings: SpaceSettings,
     regions: Box<[Region]>,
     pool: Mutex<allocator::Pool>,
@@ -58,6 +63,7 @@ impl Space {
             attributes: AttributeTable::new(regions),
             marks: Marks::new(geometry)?,
             cards: CardTable::new(geometry)?,
+            modified: ModifiedCards::new(geometry)?,
             settings,
             regions: (0..regions).map(|_| Region::default()).collect(),
             pool: Mutex::new(allocator::Pool::new(regions)),

@@ -61,11 +61,14 @@ impl Attributes {
     /// References from tenured regions go in its remembered set.
     pub const TRACKED: Attributes = Attributes(2);
     /// Being evacuated in this pause.
-    pub const COLLECTED: Attributes = Attributes(4);
+    pub const COLLECTED: Attributes = Attributes(0x80);
     /// Humongous, and freed by this pause unless something reaches it.
     pub const UNREACHED: Attributes = Attributes(8);
     /// Tenured: stores into it are logged. These are `YOUNG` and `TRACKED` shifted, for [`Attributes::edge_to`].
     pub const TENURED: Attributes = Attributes(0x30);
+    /// Tenured, while incremental update marks: a reference between two such regions dirties a card for the marker.
+    /// One bit is the other shifted.
+    pub const WATCHED: Attributes = Attributes(0x44);
 
     #[inline(always)]
     pub const fn with(self, other: Attributes) -> Attributes {
@@ -82,7 +85,7 @@ impl Attributes {
         self.0 & other.0 != 0
     }
 
-    /// Why an edge from this region to `target` must be remembered: `YOUNG`, `TRACKED` or `NONE`.
+    /// Why an edge from this region to `target` must be remembered: `YOUNG`, or any of `TRACKED` and `WATCHED`.
     #[inline(always)]
     pub fn edge_to(self, target: Attributes) -> Attributes {
         Attributes(self.0 >> 4 & target.0)

@@ -59,7 +59,7 @@ impl Safepoint {
     pub unsafe fn attach(&self, thread: &Thread) {
         let mut roll = self.start_running(self.roll.lock(), thread);
         roll.threads.push(Attached(thread.into()));
-        thread.barrier.mode.set(roll.mode);
+        thread.barrier.set_mode(roll.mode);
         thread.barrier.set_skips_stores(roll.skips_stores);
     }
 
@@ -188,7 +188,7 @@ impl StoppedWorld<'_> {
 
     pub fn set_mode(&self, mode: Mode) {
         self.safepoint.roll.lock().mode = mode;
-        self.threads().for_each(|thread| thread.barrier.mode.set(mode));
+        self.threads().for_each(|thread| thread.barrier.set_mode(mode));
     }
 
     /// Turns the barrier after stores off or on. It may be off only while no region is young or tracked.

@@ -93,7 +93,7 @@ impl Compiled {
         }
         word(slot).store(value, Release);
         let is_watched = self.omitted != Omitted::BarrierAfter && self.is_within(value, WATCHED_WORDS);
-        if is_watched && slot ^ value >= self.get(REGION_BYTES) {
+        if is_watched && slot ^ value >= self.get(LOCAL_SPAN) {
             let reason = self.attributes(slot) >> SOURCE_SHIFT & self.attributes(value);
             if reason != 0 && self.append(STORE_LOG, slot | usize::from(reason)) {
                 self.slow_path().hand_over_stores();

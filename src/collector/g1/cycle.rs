@@ -104,6 +104,7 @@ impl Cycle {
         let mut marker = Marker::new(&core.logs, &self.marking, 0);
         core.roots(&pause.world).into_iter().for_each(|root| marker.shade(root.load()));
         pause.world.set_mode(Mode::Marking);
+        core.history.lock().cycles_started += 1;
         self.ledger.open(pause, Phase::RootRegions);
         pause.end_step(Step::Mark);
     }

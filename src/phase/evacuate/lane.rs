@@ -1,6 +1,7 @@
 //! What one worker keeps through an evacuation: its PLABs, its undo log and its counts.
 
 use super::Tally;
+use super::chunks::Chunks;
 use crate::object::{Address, HashState, Header, Object, Slot, SlotValue, Words};
 use crate::space::Buffer;
 use crate::sync::prefetch;
@@ -18,6 +19,8 @@ const GAINED_HASH: usize = 1;
 pub struct Lane {
     /// For survivors, and for old objects.
     pub(super) buffers: [Buffer; 2],
+    /// Where the PLABs for old objects come from, in a heap with free lists.
+    pub(super) chunks: Chunks,
     forwarded: Vec<usize>,
     pub(super) overwritten: Vec<(Slot, SlotValue)>,
     /// Store-log entries for the commit.
@@ -65,6 +68,7 @@ impl Lane {
         tally.young_by_age.iter_mut().zip(self.copied).for_each(|(total, size)| *total += size.bytes());
         tally.copied_from_old += self.copied[AGES].bytes();
         tally.survived += self.survived.bytes();
+        tally.promoted_into.extend(self.chunks.used());
         tally.slots += self.slots;
         tally.workers.push(self.times);
         let (forwarded, overwritten) = (emptied(&mut self.forwarded), emptied(&mut self.overwritten));

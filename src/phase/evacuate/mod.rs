@@ -10,9 +10,11 @@
 //! collection set, and each lane logs both. New cards and remembered-set entries wait for the commit. Cards are
 //! cleaned as they are read, so after an undo the young regions must be promoted, which makes cards needless.
 
+mod chunks;
 mod lane;
 mod scan;
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use atomic::Atomic;
@@ -23,7 +25,7 @@ use super::references::Discovered;
 use crate::barrier::{LOG_CAPACITY, Logs};
 use crate::config::Bytes;
 use crate::object::{Address, Slot, SlotRange, Words};
-use crate::space::{Attributes, RegionId, RegionKind, Space, Walk};
+use crate::space::{Allocator, Attributes, Buffer, RegionId, RegionKind, Space, Walk};
 use crate::sync::Ordering::Relaxed;
 use crate::sync::{AtomicUsize, Mutex};
 use crate::telemetry::{Outcome, WorkerTimes};
@@ -56,6 +58,8 @@ pub struct Tally {
     pub survived: Bytes,
     /// Roots, dirty slots and remembered slots read.
     pub slots: usize,
+    /// In a heap with free lists, the chunks that hold the promoted objects.
+    pub promoted_into: Vec<Range<Address>>,
     pub workers: Vec<WorkerTimes>,
 }
 
@@ -86,6 +90,7 @@ pub struct Evacuation<'a> {
     /// The old region that copies are appended to, and its top before them.
     open_old: Option<(RegionId, Address)>,
     new_old: Mutex<Vec<RegionId>>,
+    has_free_lists: bool,
     survivor_room: AtomicUsize,
     /// The cost of an undo, in log entries. Relaxed, like `failure`: lanes need only see it soon.
     undo_entries: AtomicUsize,
@@ -123,6 +128,7 @@ impl<'a> Evacuation<'a> {
         pool.add_all(space.cards.take_dirty_regions().into_iter().map(Task::Cards));
         pool.add_all(old.map(Task::RememberedSet));
         pool.add_all(promoted.iter().map(|&region| Task::Region(Walk::whole(space, region))));
+        let has_free_lists = space.allocator().free_lists().is_some();
         Evacuation {
             space,
             discovered,
@@ -132,6 +138,7 @@ impl<'a> Evacuation<'a> {
             pool,
             open_old: space.allocator().open_old_region().map(|region| (region, space.region(region).top())),
             new_old: Mutex::default(),
+            has_free_lists,
             survivor_room: AtomicUsize::new(Words::covering(settings.survivor_capacity).0),
             undo_entries: AtomicUsize::new(0),
             failure: Atomic::new(Failure::None),
@@ -152,6 +159,16 @@ impl<'a> Evacuation<'a> {
         if self.settings.injected_failure.is_some() {
             self.fail(Failure::Injected);
         }
+    }
+
+    /// Carves a chunk for copies, and notes any old region that an undo would have to free.
+    fn carve(&self, allocator: &mut Allocator<'_>, kind: RegionKind, least: Words, wanted: Words) -> Option<Buffer> {
+        let open_before = allocator.open_old_region();
+        let chunk = allocator.carve(kind, least, wanted, 0)?;
+        if allocator.open_old_region() != open_before {
+            self.new_old.lock().push(self.space.geometry.region_of(chunk.top));
+        }
+        Some(chunk)
     }
 
     fn fail(&self, failure: Failure) {
@@ -188,7 +205,10 @@ impl<'a> Evacuation<'a> {
         assert!(!self.has_failed() && self.pool.is_done(), "only a finished evacuation can be committed");
         let (space, mut allocator) = (self.space, self.space.allocator());
         for lane in self.lanes {
-            let mut lane = lane.lock();
+            let lane = &mut *lane.lock();
+            if let Some(shared) = allocator.free_lists() {
+                lane.chunks.commit(&mut lane.buffers[1], shared);
+            }
             lane.buffers.iter_mut().for_each(|buffer| allocator.give_back(buffer));
             if !dead.is_empty() {
                 lane.edges.retain(|&edge| dead.binary_search(&space.geometry.region_of(Address(edge))).is_err());
@@ -205,6 +225,10 @@ impl<'a> Evacuation<'a> {
         let (space, mut allocator) = (self.space, self.space.allocator());
         self.discovered.abandon();
         self.lanes.iter().for_each(|lane| lane.lock().undo());
+        if let Some(shared) = allocator.free_lists() {
+            // SAFETY: every lane has just restored the headers and slots that referred to copies.
+            self.lanes.iter().for_each(|lane| unsafe { lane.lock().chunks.undo(shared) });
+        }
         for region in allocator.take_young().into_iter().chain(self.new_old.lock().drain(..)) {
             // SAFETY: these held only copies, to which nothing refers any more.
             unsafe { allocator.free(region) };

@@ -303,11 +303,25 @@ impl Evacuator<'_> {
             }
             (self.tenuring_threshold, *tenured) = (0, true);
         }
-        let to = self.lane.buffers[1].bump(size).or_else(|| self.carve(RegionKind::Old, size));
+        let to = self.lane.buffers[1].bump(size).or_else(|| {
+            if self.shared.has_free_lists { self.take_chunk(size) } else { self.carve(RegionKind::Old, size) }
+        });
         if to.is_none() {
             self.shared.fail(Failure::NoRoom);
         }
         to
+    }
+
+    /// Promotes into a free chunk if one fits, and else into the end of a region.
+    fn take_chunk(&mut self, size: Words) -> Option<Address> {
+        let Lane { chunks, buffers: [_, plab], .. } = &mut self.lane;
+        chunks.allocate(plab, size).or_else(|| {
+            let mut allocator = self.space.allocator();
+            if chunks.restock(allocator.free_lists()?, plab, size, PLAB_SIZE).is_none() {
+                chunks.adopt(plab, self.shared.carve(&mut allocator, RegionKind::Old, size, PLAB_SIZE)?);
+            }
+            plab.bump(size)
+        })
     }
 
     fn carve(&mut self, kind: RegionKind, size: Words) -> Option<Address> {
@@ -318,11 +332,7 @@ impl Evacuator<'_> {
         if replaces_plab {
             allocator.give_back(plab);
         }
-        let open_before = allocator.open_old_region();
-        let mut chunk = allocator.carve(kind, size, if replaces_plab { PLAB_SIZE } else { size }, 0)?;
-        if allocator.open_old_region() != open_before {
-            self.shared.new_old.lock().push(self.geometry.region_of(chunk.top));
-        }
+        let mut chunk = self.shared.carve(&mut allocator, kind, size, if replaces_plab { PLAB_SIZE } else { size })?;
         let to = chunk.bump(size);
         if replaces_plab {
             *plab = chunk;
