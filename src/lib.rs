@@ -2,6 +2,7 @@
 
 mod api;
 mod barrier;
+pub mod collections;
 mod collector;
 pub mod config;
 mod object;

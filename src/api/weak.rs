@@ -63,9 +63,7 @@ impl Mutator {
         key: Gc<'_, T>,
         value: V,
     ) -> Result<Gc<'m, Ephemeron<T, V::Kind>>, Error> {
-        let shape = const { &Reference::shape::<Ephemeron<T, V::Kind>>(Strength::Weak) };
-        // SAFETY: that is a weak reference's shape, and this type's.
-        unsafe { Ok(Gc::new(self.context().ephemeron_of(shape, key.object(), encode::<V::Kind>(value))?)) }
+        Ephemeron::new(self, key, value)
     }
 
     /// # Safety
@@ -131,6 +129,13 @@ impl<T: ?Sized + Managed> WeakQueue<T> {
 }
 
 impl<T: ?Sized + Managed, V: Kind> Ephemeron<T, V> {
+    /// [`Mutator::ephemeron`], for code that is generic over the kind.
+    pub fn new<'m>(mutator: &'m Mutator, key: Gc<'_, T>, value: V::Value<'_>) -> Result<Gc<'m, Self>, Error> {
+        let shape = const { &Reference::shape::<Self>(Strength::Weak) };
+        // SAFETY: that is a weak reference's shape, and this type's.
+        unsafe { Ok(Gc::new(mutator.context().ephemeron_of(shape, key.object(), encode::<V>(value))?)) }
+    }
+
     /// The key and the value, unless the key has died.
     #[inline]
     pub fn get<'m>(&self, mutator: &'m Mutator) -> Option<(Gc<'m, T>, V::Value<'m>)> {
@@ -138,6 +143,13 @@ impl<T: ?Sized + Managed, V: Kind> Ephemeron<T, V> {
         let (key, value) = unsafe { mutator.context().read_ephemeron(self.0.object()) }?;
         // SAFETY: it was made from a `Gc<T>`, and holds only values of this kind.
         Some(unsafe { (Gc::new(key), mutator.decode::<V>(value)) })
+    }
+
+    /// Whether a collection has cleared it. Unlike [`Ephemeron::get`], asking does not keep the key alive through a
+    /// marking cycle. At the end of a cycle, `get` can give nothing a little before this says so.
+    pub fn is_cleared(&self, _: &Mutator) -> bool {
+        // SAFETY: an ephemeron is a reference object.
+        unsafe { Reference::new(self.0.object()) }.referent().load() == SlotValue::NULL
     }
 
     /// Replaces the value, unless the key has died. Says whether it did.
