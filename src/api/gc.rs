@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
@@ -122,6 +123,14 @@ impl<T: ?Sized> PartialEq for Gc<'_, T> {
 }
 
 impl<T: ?Sized> Eq for Gc<'_, T> {}
+
+/// Hashes the address, for a Rust set or map that lasts no longer than the reference. To keep a hash across a poll,
+/// use [`Gc::identity_hash`].
+impl<T: ?Sized> Hash for Gc<'_, T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.header.hash(state);
+    }
+}
 
 impl<T: ?Sized> fmt::Debug for Gc<'_, T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -11,6 +11,18 @@ use crate::phase::verify::Corruption;
 use crate::raw::{Attachment, Context};
 use crate::threads::Thread;
 
+/// A runtime's error type, which can hold an [`Error`]. [`Mutator::retry_with`] looks inside it.
+pub trait Failure: From<Error> {
+    /// The heap's error, if this is one.
+    fn as_heap_error(&self) -> Option<Error>;
+}
+
+impl Failure for Error {
+    fn as_heap_error(&self) -> Option<Error> {
+        Some(*self)
+    }
+}
+
 /// An attached thread. [`Heap::attach`](crate::Heap::attach) lends one.
 ///
 /// Methods that take `&self` never collect. Those that take `&mut self` may, and so end every [`Gc`].
@@ -61,6 +73,14 @@ impl Mutator {
         unsafe { self.context().poll() }
     }
 
+    /// Whether [`Mutator::poll`] has anything to do. An interpreter can ask this in place of polling, and put its
+    /// references back in roots only when the answer is yes. It can be yes again straight after a poll, so make some
+    /// progress before asking.
+    #[inline(always)]
+    pub fn is_poll_due(&self) -> bool {
+        self.context().thread.needs_attention()
+    }
+
     /// A poll that secures `size` instead, if that is more. Beyond one region it needs twice that to be free, since
     /// objects may not pack well; [`Mutator::retry`] needs only what is used.
     #[inline(always)]
@@ -71,7 +91,12 @@ impl Mutator {
 
     /// Runs `action`, and whenever it gives [`Error::BudgetExceeded`], makes more room and runs it again. So it should
     /// allocate all that it needs before it changes anything.
-    pub fn retry<R>(&mut self, mut action: impl FnMut(&Mutator) -> Result<R, Error>) -> Result<R, Error> {
+    pub fn retry<R>(&mut self, action: impl FnMut(&Mutator) -> Result<R, Error>) -> Result<R, Error> {
+        self.retry_with(action)
+    }
+
+    /// [`Mutator::retry`] for an action that gives the runtime's own errors.
+    pub fn retry_with<R, E: Failure>(&mut self, mut action: impl FnMut(&Mutator) -> Result<R, E>) -> Result<R, E> {
         let this = scopeguard::guard(self, |this| {
             let Context { thread, core } = this.context();
             if !thread.reservations.borrow().is_empty() {
@@ -82,9 +107,11 @@ impl Mutator {
         loop {
             this.context().thread.refused_humongous.set(None);
             match action(&this) {
-                Err(Error::BudgetExceeded) if is_last_try => return Err(Error::OutOfMemory),
-                Err(Error::BudgetExceeded) => {}
+                Err(error) if error.as_heap_error() == Some(Error::BudgetExceeded) => {}
                 outcome => return outcome,
+            }
+            if is_last_try {
+                return Err(Error::OutOfMemory.into());
             }
             let Context { thread, core } = this.context();
             match thread.refused_humongous.get() {

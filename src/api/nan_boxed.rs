@@ -9,7 +9,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Any, Gc, Kind, Managed, Mutator, Nullable, Value};
+use super::{Any, Gc, Kind, Managed, Mutator, Nullable, Value, Word};
 use crate::object::SlotValue;
 
 const DOUBLE_OFFSET: usize = 1 << 49;
@@ -20,7 +20,9 @@ pub struct NanBoxed(());
 
 /// One word that is null, a double, a 32-bit integer, a constant of the runtime's, or a reference. `==` compares the
 /// words, so a NaN equals itself and zero differs from minus zero.
-#[derive(Clone, Copy, PartialEq, Eq)]
+///
+/// Like a [`Gc`], it hashes by address, which is good until the next poll.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct NanBoxedValue<'m> {
     bits: usize,
@@ -125,6 +127,9 @@ unsafe impl Kind for NanBoxed {
 
 // SAFETY: zero is `NULL`.
 unsafe impl Nullable for NanBoxed {}
+
+// SAFETY: a value is a transparent wrapper of its bits.
+unsafe impl Word for NanBoxed {}
 
 impl<'m> Value<'m> for NanBoxedValue<'m> {
     type Kind = NanBoxed;

@@ -30,6 +30,13 @@ pub unsafe trait Kind: 'static {
 /// Zero decodes to a value.
 pub unsafe trait Nullable: Kind {}
 
+/// A [`Nullable`] kind whose values are the very words that slots hold: [`Tagged`](crate::Tagged) or
+/// [`NanBoxed`](crate::NanBoxed).
+///
+/// # Safety
+/// A value has the layout of a `usize`, and `encode` and `decode` leave its bits as they are.
+pub unsafe trait Word: Nullable {}
+
 /// A value that can go in a slot or a root. It lets the kind be inferred.
 pub trait Value<'m>: Copy {
     /// Its kind.

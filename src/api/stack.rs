@@ -3,11 +3,12 @@
 //! The top of a stack is a window of roots outside the heap, written with no barrier. The rest is in segments on the
 //! heap, so that a pause scans a bounded part however deep the stack is.
 
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
 use super::slot::encode;
-use super::{Always, Global, Kind, Mutator, Slot};
+use super::{Always, Global, Kind, Mutator, Slot, Word};
 use crate::collector::Error;
 use crate::object::SlotValue;
 use crate::threads::{Locals, Window};
@@ -176,6 +177,40 @@ impl<K: Kind> Stack<K> {
         self.with_window(mutator, Vec::clear);
         self.in_window = 0;
         Ok(ParkedStack { segments: std::mem::take(&mut self.segments), top })
+    }
+}
+
+impl<K: Word> Stack<K> {
+    /// Makes the stack `range.end` long, by removing values or adding nulls, and lends the values in `range` as a
+    /// plain slice. It suits an interpreter's registers, which then cost no checks or barriers between polls.
+    ///
+    /// Pauses scan all that was last lent, so keep the range to some hundreds of values.
+    ///
+    /// # Panics
+    /// If the range ends before it starts.
+    #[track_caller]
+    pub fn top_mut<'a, 'm: 'a>(&'a mut self, mutator: &'m Mutator, range: Range<usize>) -> &'a mut [K::Value<'m>] {
+        assert!(range.start <= range.end, "the range ends before it starts");
+        self.truncate(mutator, range.end);
+        if range.start < self.in_segments() {
+            let segments = self.segments.split_off(range.start / SEGMENT);
+            let slots = segments.iter().flat_map(|segment| segment.get(mutator).view());
+            let values: Vec<_> = slots.map(|slot| slot.raw().load()).collect();
+            self.in_window += values.len();
+            self.with_window(mutator, |window| drop(window.splice(..0, values)));
+        }
+        let length = range.end - self.in_segments();
+        self.with_window(mutator, |window| window.resize(length, SlotValue::NULL));
+        self.in_window = length;
+        if length - range.len() >= WINDOW {
+            // With no room in the heap, the window just stays large.
+            _ = self.spill(mutator, range.len() + SEGMENT);
+        }
+        let skipped = range.start - self.in_segments();
+        let start = self.with_window(mutator, |window| window[skipped..].as_mut_ptr());
+        // SAFETY: the window ends with `range`, and holds words that are values of this kind. Only this stack and a
+        // pause touch it, and the borrows of `self` and the mutator keep both away.
+        unsafe { std::slice::from_raw_parts_mut(start.cast(), range.len()) }
     }
 }
 

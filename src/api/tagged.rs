@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Any, Gc, Kind, Managed, Mutator, Nullable, Value};
+use super::{Any, Gc, Kind, Managed, Mutator, Nullable, Value, Word};
 use crate::object::SlotValue;
 
 const CONSTANT: usize = 1 << 63;
@@ -13,7 +13,9 @@ pub struct Tagged(());
 
 /// One word that is null, a 63-bit integer, a constant of the runtime's, or a reference with a 2-bit tag of the
 /// runtime's. `==` compares the words.
-#[derive(Clone, Copy, PartialEq, Eq)]
+///
+/// Like a [`Gc`], it hashes by address, which is good until the next poll.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct TaggedValue<'m> {
     bits: usize,
@@ -138,6 +140,9 @@ unsafe impl Kind for Tagged {
 
 // SAFETY: zero is `NULL`.
 unsafe impl Nullable for Tagged {}
+
+// SAFETY: a value is a transparent wrapper of its bits.
+unsafe impl Word for Tagged {}
 
 impl<'m> Value<'m> for TaggedValue<'m> {
     type Kind = Tagged;
