@@ -1,0 +1,12 @@
+use g1gc::{Ref, Trace};
+
+#[derive(Trace)]
+struct ReadsNeighbour {
+    neighbour: Ref<u64>,
+}
+
+impl Drop for ReadsNeighbour {
+    fn drop(&mut self) {}
+}
+
+fn main() {}

@@ -1,0 +1,20 @@
+use g1gc::{Heap, Mut, Ref, Trace};
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct OverAligned(u8);
+
+#[derive(Trace)]
+struct Entry {
+    key: u64,
+    value: Ref<u64>,
+}
+
+fn main() {
+    Heap::new().unwrap().attach(|m| {
+        _ = m.alloc(OverAligned(0)).map(|object| object.0);
+        _ = m.alloc_slice(&[0u128]);
+        _ = m.alloc_array::<Entry>(1, |_| NewEntry { key: 0, value: None }).map(|all| (all[0].key, all[0].value.get(m)));
+        _ = m.alloc_blank::<Mut<[u8; 3]>>(1);
+    });
+}
