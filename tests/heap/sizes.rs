@@ -71,9 +71,11 @@ fn the_heap_grows_and_gives_memory_back() {
                 assert!(heap.statistics().occupancy.capacity >= Bytes::mib(200));
                 assert!(resident() - before >= Bytes::mib(190));
                 drop(data);
-                m.collect(collection);
+                // A cycle shrinks the heap by a step, and a full collection all at once.
+                let steps = if collection == Collection::Full { 1 } else { 10 };
+                (0..steps).for_each(|_| m.collect(collection));
+                assert_eq!(heap.statistics().occupancy.capacity, Bytes::mib(64), "{collection:?}");
                 m.blocking(|| eventually(|| resident() - before < Bytes::mib(120)));
-                assert!(heap.statistics().occupancy.capacity <= Bytes::mib(64));
             }
             let reused = m.new_array::<u64>(Bytes::mib(160).0 / 8).unwrap();
             assert!(reused.get(m).iter().step_by(512).all(|&word| word == 0));
