@@ -202,7 +202,8 @@ impl<P: CyclePhase> Ledger<P> {
 
     /// Moves from `from` to `to`, unless another thread has.
     pub fn enter_concurrently(&self, core: &Core, from: P, to: P) -> Progress {
-        self.change(core, from, to, false, |event| core.telemetry.emit(&event));
+        let mut emit = core.telemetry.take_turn();
+        self.change(core, from, to, false, |event| emit(&event));
         Progress::Worked
     }
 

@@ -249,6 +249,7 @@ impl<'a> Stopped<'a> {
             core.plan.lock().not_before =
                 end + gap_after(end - record.start, record.target, core.options.pause_interval);
         }
+        let mut emit = core.telemetry.take_turn();
         std::mem::forget(guard);
         drop(world);
         record.duration = core.now() - record.start;
@@ -256,7 +257,7 @@ impl<'a> Stopped<'a> {
             core.logs.alarm.ring();
         }
         let events = earlier_events.into_iter().chain([close(record, excuse, cpu_before)]).chain(later_events);
-        events.for_each(|event| core.telemetry.emit(&event));
+        events.for_each(|event| emit(&event));
         outcome
     }
 }

@@ -63,18 +63,26 @@ impl Telemetry {
     }
 
     pub fn emit(&self, event: &Event) {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner).record(event);
-        if let Event::Warning { message, .. } = event {
-            warn(message);
-        }
-        if let (Some(counters), Event::Pause(pause)) = (&self.counters, event) {
-            counters.record(pause);
-        }
-        if let Some(logs) = &self.logs {
-            logs.send(event);
-        }
+        self.take_turn()(event);
+    }
+
+    /// Emits events, and holds back all others until it is dropped. Take it before a change that lets other threads
+    /// go on to later events.
+    pub fn take_turn(&self) -> impl FnMut(&Event) {
         let mut listeners = self.listeners.lock().unwrap_or_else(PoisonError::into_inner);
-        listeners.retain_mut(|listener| catch_unwind(AssertUnwindSafe(|| listener.on_event(event))).is_ok());
+        move |event| {
+            self.tally.lock().unwrap_or_else(PoisonError::into_inner).record(event);
+            if let Event::Warning { message, .. } = event {
+                warn(message);
+            }
+            if let (Some(counters), Event::Pause(pause)) = (&self.counters, event) {
+                counters.record(pause);
+            }
+            if let Some(logs) = &self.logs {
+                logs.send(event);
+            }
+            listeners.retain_mut(|listener| catch_unwind(AssertUnwindSafe(|| listener.on_event(event))).is_ok());
+        }
     }
 
     /// Called between pauses, by any thread, as allocation takes regions.
