@@ -107,7 +107,11 @@ fn promoting_in_place_keeps_edges_to_candidates_and_to_humongous_objects() {
             m.collect(Collection::Young);
             assert_eq!(heap.last_collection().outcome, Outcome::PromotedInPlace);
             heap.finish_marking(m);
-            (0..3).for_each(|_| m.collect(Collection::Young));
+            for _ in 0..3 {
+                m.collect(Collection::Young);
+                // No pause is mixed until what was promoted has been walked.
+                m.advance_marking();
+            }
             assert!(heap.statistics().mixed_pauses > 0, "{phase:?}");
             assert_eq!(value_of(link.get(m).next.get(m)), 800);
             assert_eq!(*holder.get(m)[0].get(m).unwrap(), [7; 5_000]);
