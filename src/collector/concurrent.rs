@@ -85,6 +85,9 @@ impl Tracer for Settler<'_> {
 
     fn keep(&mut self, slot: Slot) {
         self.0.shade(slot.load());
+    }
+
+    fn note_store(&mut self, slot: Slot) {
         self.1.remember(slot);
     }
 }

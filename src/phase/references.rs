@@ -31,6 +31,8 @@ pub trait Tracer {
     fn is_unreached(&self, object: Object) -> bool;
     /// Treats `slot` as strong.
     fn keep(&mut self, slot: Slot);
+    /// Told of a reference that settling has just stored, and will keep only in a later step.
+    fn note_store(&mut self, _slot: Slot) {}
 }
 
 #[derive(Default)]
@@ -150,6 +152,7 @@ impl Discovered {
                 Strength::Soft | Strength::Weak => reference.value().store(SlotValue::NULL),
                 Strength::Final => {
                     reference.value().store(reference.referent().load());
+                    tracer.note_store(reference.value());
                     lists.revived.push(reference);
                 }
                 Strength::Phantom => {}
