@@ -1,9 +1,11 @@
 //! Steps that act on the heap as a whole.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use g1gc::config::MarkingPhase::{
     AfterStart, BeforeBitmapClear, BeforeClearingReferences, BeforeRebuild, BeforeRemark,
 };
-use g1gc::{Bytes, Collection, Error, Mutator};
+use g1gc::{Any, Bytes, Collection, Error, Mutator, Ref};
 
 use super::Visit;
 use crate::objects::NewHead;
@@ -18,6 +20,24 @@ impl Visit<'_> {
             std::thread::yield_now();
             drop(roots);
         });
+        Ok(())
+    }
+
+    /// Unwinds out of a blocking section, and out of an array that is half built.
+    pub(super) fn unwind(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        _ = catch_unwind(AssertUnwindSafe(|| m.blocking::<()>(|| resume_unwind(Box::new(())))));
+        let length = if self.one_in(4) { self.large_words() } else { self.skewed(400) + 1 };
+        let (target, last) = (Some(self.pick(m).object), self.random.usize(..length));
+        let element = |index| if index < last { target } else { resume_unwind(Box::new(())) };
+        _ = catch_unwind(AssertUnwindSafe(|| m.alloc_array::<Ref<Any>>(length, element)));
+        Ok(())
+    }
+
+    /// Moves the target about the one that the heap began with.
+    pub(super) fn change_target(&mut self, _: &mut Mutator) -> Result<(), Error> {
+        let heap = self.world.heap;
+        // It is refused if it does not fit the pause interval.
+        _ = heap.set_pause_target(heap.layout().pause_target.mul_f64(one_of(self.random, [0.1, 1.0, 1.0, 10.0])));
         Ok(())
     }
 

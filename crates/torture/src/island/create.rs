@@ -147,7 +147,7 @@ impl Visit<'_> {
     }
 
     /// A length near one of the sizes at which an object becomes humongous or takes another region.
-    fn large_words(&mut self) -> usize {
+    pub(super) fn large_words(&mut self) -> usize {
         let half_region = self.world.heap.layout().region_size.min(LARGEST_UNIT).0 / 16;
         let boundary = half_region * one_of(self.random, [1, 1, 1, 2, 2, 4]);
         if self.one_in(2) {

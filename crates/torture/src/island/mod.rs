@@ -128,9 +128,12 @@ impl<'a> Visit<'a> {
         (40, "step: drain the queues", Action::Small(Visit::drain_and_resurrect)),
         (2500, "step: race", Action::Small(Visit::race)),
         (40, "step: block", Action::Large(Visit::block)),
+        (15, "step: unwind", Action::Large(Visit::unwind)),
+        (2, "step: crowd the roots", Action::Large(Visit::crowd_roots)),
         (6, "step: collect", Action::Meddling(Visit::collect)),
         (1, "step: collect and check what is gone", Action::Meddling(Visit::collect_exactly)),
         (8, "step: hold or release marking", Action::Meddling(Visit::hold_marking)),
+        (1, "step: change the pause target", Action::Meddling(Visit::change_target)),
         (2, "step: inspect", Action::Meddling(Visit::inspect)),
         (1, "step: maybe exhaust the heap", Action::Meddling(Visit::exhaust)),
     ];

@@ -1,6 +1,6 @@
 //! Steps on roots of every kind: local, global, stacked and pinning.
 
-use g1gc::{Error, Mutator, Tagged};
+use g1gc::{Collection, Error, Mutator, Tagged};
 
 use super::Visit;
 use crate::objects::address_of;
@@ -8,6 +8,8 @@ use crate::slots::{Handle, Packing, Paired};
 
 const MOST_ROOTS: usize = 24;
 const MOST_PINS: usize = 3;
+/// More than a thread keeps as roots of its own.
+const CROWD: usize = 5000;
 /// Deep enough for a stack to move parts of itself to the heap.
 const DEEPEST_STACK: usize = 3000;
 
@@ -64,6 +66,18 @@ impl Visit<'_> {
             }
             _ => globals.push((m.global(packed)?, value.shadow())),
         }
+        Ok(())
+    }
+
+    pub(super) fn crowd_roots(&mut self, m: &mut Mutator) -> Result<(), Error> {
+        let before = self.locals.len();
+        for _ in 0..CROWD / 50 {
+            let value = self.pick_value(m);
+            self.locals.extend((0..50).map(|_| (m.root(Tagged::pack(value)), value.shadow())));
+        }
+        m.collect(Collection::Young);
+        self.audit(m, false);
+        self.locals.truncate(before);
         Ok(())
     }
 
