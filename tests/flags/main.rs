@@ -1,8 +1,13 @@
 //! Flags: how they are read, checked and described, and what each does.
 
 mod manual;
+mod old_generation;
 mod parsing;
+mod resources;
+#[path = "../heap/support.rs"]
+pub mod support;
 mod validation;
+mod young_generation;
 
 use g1gc::config::{ConfigError, Options};
 

@@ -14,7 +14,9 @@ fn a_cycle_frees_wholly_dead_regions_without_copying() {
         drop(dead);
         m.collect(Collection::Concurrent);
         heap.finish_marking(m);
-        let pauses = &heap.pauses()[1..];
+        let mut pauses = heap.pauses().split_off(1);
+        // A remark that runs out of time is tried again.
+        pauses.dedup_by_key(|pause| pause.kind);
         let kinds: Vec<_> = pauses.iter().map(|pause| pause.kind).collect();
         assert_eq!(kinds, [PauseKind::ConcurrentStart, PauseKind::Remark, PauseKind::Cleanup]);
         assert!(pauses[2].before.old >= Bytes::mib(3) && pauses[2].after.old <= Bytes::kib(1024 + 64));

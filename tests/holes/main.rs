@@ -1,7 +1,8 @@
 //! Programs that would be unsound, and the errors that refuse them. Those that only a run can refuse are in
 //! `tests/heap/misuse.rs`.
 //!
-//! After a change of compiler: `TRYBUILD=overwrite cargo test --test holes`, and read the difference.
+//! The errors are those of a toolchain without the `rust-src` component. After a change of compiler:
+//! `TRYBUILD=overwrite cargo test --test holes`, and read the difference.
 
 #[test]
 fn unsound_programs_do_not_compile() {
