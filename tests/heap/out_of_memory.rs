@@ -153,3 +153,19 @@ fn retry_makes_room_for_a_step_that_fits_and_gives_up_on_one_that_cannot() {
         churn(m, Bytes::mib(8));
     });
 }
+
+#[test]
+fn threads_whose_large_arrays_always_fit_together_never_run_out() {
+    let heap = default_heap(Bytes::mib(8));
+    let work = |fill: u8| {
+        heap.attach(|m| {
+            let (kept, data) = (table(m, 1_000), vec![fill; Bytes::mib(8).scaled(0.17).0]);
+            for _ in 0..30 {
+                let array = m.new_slice(&data).unwrap();
+                turn_over(m, &kept, Bytes::kib(100));
+                assert!(*array.get(m) == *data);
+            }
+        })
+    };
+    std::thread::scope(|scope| (0..4).for_each(|fill| _ = scope.spawn(move || work(fill))));
+}

@@ -150,3 +150,27 @@ fn a_soft_reference_is_cleared_only_when_memory_runs_out() {
         assert_eq!(value_of(soft_to_strong.get(m).get(m)), 1);
     });
 }
+
+#[test]
+fn a_weak_reference_in_a_survivor_region_never_dangles_when_its_old_referent_dies() {
+    for phase in PHASES {
+        with_heap("-XX:InitiatingHeapOccupancyPercent=0", |heap, m| {
+            let target = m.new_slice(&[7u64; 5_000]).unwrap();
+            m.collect(Collection::Full);
+            heap.finish_marking(m);
+            let (weak, keeps_it_from_young_pauses) =
+                (m.root(m.weak(target.get(m)).unwrap()), m.new_array(3_000).unwrap());
+            g1gc::Ref::<[u64]>::set(&keeps_it_from_young_pauses.get(m)[0], m, Some(target.get(m)));
+            drop((target, keeps_it_from_young_pauses));
+            heap.hold_marking(Some(phase));
+            m.collect(Collection::Young);
+            assert_eq!(kind_of(m, &weak), RegionKind::Survivor);
+            m.advance_marking();
+            m.collect(Collection::Young);
+            heap.finish_marking(m);
+            assert!(weak.get(m).get(m).is_none_or(|target| *target == [7; 5_000]));
+            (0..2).for_each(|_| m.collect(Collection::Concurrent));
+            assert_eq!(weak.get(m).get(m), None);
+        });
+    }
+}

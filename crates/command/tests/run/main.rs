@@ -4,7 +4,8 @@ mod arguments;
 mod checksums;
 mod logs;
 #[path = "../report/support.rs"]
-pub mod support;
+#[allow(dead_code, reason = "other tests use the rest")]
+mod support;
 
 use serde_json::Value;
 use support::Scratch;

@@ -1,7 +1,8 @@
 //! `g1gc stat`, against a live `g1gc run`.
 
 #[path = "../report/support.rs"]
-pub mod support;
+#[allow(dead_code, reason = "other tests use the rest")]
+mod support;
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Lines};
