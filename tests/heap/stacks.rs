@@ -1,7 +1,7 @@
 //! Value stacks, and parking them.
 
 use g1gc::config::MarkingPhase;
-use g1gc::{Always, Collection, Error, Mutator, Stack, Tagged};
+use g1gc::{Always, Collection, Error, Mutator, Stack, Tagged, TaggedValue};
 
 use crate::support::*;
 
@@ -83,5 +83,26 @@ fn endless_recursion_ends_in_out_of_memory_and_unwinding_mends_it() {
         assert!(stack.len() > 450_000 && (0..stack.len()).all(|at| stack.get(m, at).as_int() == Some(at as i64)));
         stack.truncate(m, 10);
         churn(m, g1gc::Bytes::mib(8));
+    });
+}
+
+#[test]
+fn a_lent_top_is_the_stack_itself_wherever_it_starts_and_ends() {
+    with_heap("", |_, m| {
+        let (mut stack, mut model, mut random) = (Stack::<Tagged>::new(m), Vec::new(), fastrand::Rng::with_seed(2));
+        let unbox = |value: TaggedValue| value.downcast::<u64>().map(|number| *number);
+        for _ in 0..100 {
+            let start = random.usize(..model.len() + 3_000);
+            let end = start + random.usize(..600);
+            model.resize(end, None);
+            let top = stack.top_mut(m, start..end);
+            assert_eq!(top.len(), end - start);
+            for (value, expected) in top.iter_mut().zip(&mut model[start..]) {
+                assert_eq!(unbox(*value), *expected);
+                *value = m.alloc(*expected.insert(random.u64(..))).unwrap().into();
+            }
+            m.collect(Collection::Young);
+            assert_eq!(Vec::from_iter((0..stack.len()).map(|index| unbox(stack.get(m, index)))), model);
+        }
     });
 }
