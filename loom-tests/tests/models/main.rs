@@ -1,0 +1,12 @@
+//! Models of the shipped code, and tests of the kit. docs/loom.md describes each.
+
+mod evacuation;
+mod kit;
+mod marking;
+mod publication;
+mod references;
+mod refinement;
+mod safepoints;
+mod shim;
+mod support;
+mod termination;
