@@ -39,6 +39,7 @@ fn every_feature_survives_on_one_to_eight_threads() {
         "weak reference queued",
         "soft reference cleared",
         "ephemeron cleared",
+        "weak table entry emptied",
         "object resurrected",
         "retry that needed another try",
         "heap exhausted",

@@ -43,6 +43,10 @@ impl Visit<'_> {
         self.island.audits += 1;
         assert_eq!(self.stack.len(), self.island.stacked.len(), "the stack's length is wrong");
         let mut pending: Vec<_> = (0..self.root_count()).filter_map(|index| self.root(m, index).handle()).collect();
+        pending.extend(self.audit_collections(m));
+        if reads_references {
+            pending.extend(self.audit_weak_table(m));
+        }
         let (mut reached, mut buffer, mut weight) = (Vec::new(), Vec::new(), 0);
         while let Some(handle) = pending.pop() {
             let (twin, address) = (&mut self.island.shadow[handle.key], address_of(handle.object));

@@ -1,6 +1,7 @@
 //! A graph with an exact shadow, and a thread's visit to it.
 
 mod audit;
+mod collections;
 mod control;
 mod create;
 mod mutate;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use collections::Collections;
 use fastrand::Rng;
 use g1gc::{
     Always, Any, Error, FinalizationQueue, Global, Mutator, ParkedStack, Pinned, Root, Slot, Stack, Tagged, WeakQueue,
@@ -33,6 +35,7 @@ pub struct Island {
     stacked: Vec<Value>,
     /// Each with its address.
     pins: Vec<(Pinned<Any>, Key, usize)>,
+    collections: Collections,
     finalizable: Global<Always<FinalizationQueue<Any>>>,
     /// By the object's serial: its twin, and when each outstanding registration was made.
     registered: BTreeMap<Serial, (Key, Vec<Serial>)>,
@@ -58,6 +61,7 @@ impl Island {
             parked: None,
             stacked: Vec::new(),
             pins: Vec::new(),
+            collections: Collections::new(m)?,
             finalizable: m.global(FinalizationQueue::new(m)?)?,
             registered: BTreeMap::new(),
             cleared: m.global(WeakQueue::new(m)?)?,
@@ -72,7 +76,8 @@ impl Island {
     /// The roots that outlast a visit.
     fn root_keys(&self) -> impl Iterator<Item = Key> {
         let values = self.globals.iter().map(|(_, value)| value).chain(&self.stacked);
-        values.filter_map(|value| value.key()).chain(self.pins.iter().map(|pin| pin.1)).chain([self.table.1])
+        let others = self.pins.iter().map(|pin| pin.1).chain(self.collections.root_keys()).chain([self.table.1]);
+        values.filter_map(|value| value.key()).chain(others)
     }
 
     /// How many nodes a full collection keeps, once the island is settled.
@@ -121,6 +126,7 @@ impl<'a> Visit<'a> {
         (600, "step: hash or flag", Action::Small(Visit::touch_header)),
         (800, "step: root or drop", Action::Small(Visit::change_roots)),
         (300, "step: use the stack", Action::Small(Visit::use_stack)),
+        (150, "step: use the collections", Action::Large(Visit::use_collections)),
         (40, "step: pin or unpin", Action::Small(Visit::pin_or_unpin)),
         (900, "step: make a reference object", Action::Small(Visit::make_reference)),
         (60, "step: chain ephemerons", Action::Small(Visit::chain_ephemerons)),

@@ -11,7 +11,7 @@ use g1gc::{Any, Collection, Ephemeron, Error, Mutator, Tagged, Weak};
 use super::Visit;
 use crate::objects::{Token, cast, serial_of};
 use crate::options::one_of;
-use crate::shadow::{Edges, Form, Serial, Value};
+use crate::shadow::{Edges, Form, Key, Serial, Twin, Value};
 use crate::slots::{Handle, Packing, Paired};
 
 fn token_of(m: &Mutator, watcher: &Weak<Any>) -> Serial {
@@ -79,7 +79,7 @@ impl Visit<'_> {
         m: &'m Mutator,
         handle: Handle<'m>,
     ) -> Option<(Handle<'m>, Paired<'m>)> {
-        let twin = &mut self.island.shadow[handle.key];
+        let twin = &self.island.shadow[handle.key];
         let (form, serial) = (twin.form, twin.serial);
         let found = match form {
             Form::Ephemeron => cast::<Ephemeron<Any, Tagged>>(handle.object).get(m),
@@ -96,7 +96,14 @@ impl Visit<'_> {
             assert!(is_waiting, "a watcher was queued without being cleared");
             return Some((Handle { key, object }, Tagged::expect(value, expected)));
         }
-        let (key, _) = twin.referent.take()?;
+        self.note_cleared(handle.key);
+        None
+    }
+
+    /// Has the shadow learn that a reference object is cleared.
+    pub(super) fn note_cleared(&mut self, reference: Key) {
+        let Twin { form, serial, ref mut referent, .. } = self.island.shadow[reference];
+        let Some((key, _)) = referent.take() else { return };
         let referent = &mut self.island.shadow[key];
         referent.is_condemned |= referent.revived_at < serial;
         self.coverage.note(match form {
@@ -104,7 +111,6 @@ impl Visit<'_> {
             Form::Ephemeron => "ephemeron cleared",
             _ => "weak reference cleared",
         });
-        None
     }
 
     pub(super) fn register(&mut self, m: &Mutator) -> Result<(), Error> {

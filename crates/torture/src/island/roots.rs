@@ -132,6 +132,7 @@ impl Visit<'_> {
     pub(super) fn drop_some_roots(&mut self, m: &Mutator) {
         self.locals.retain(|_| self.random.bool());
         self.island.globals.retain(|_| self.random.bool());
+        self.island.collections.truncate(m, self.random.f64());
         let depth = self.random.usize(..=self.stack.len());
         self.truncate_stack(m, depth);
     }
