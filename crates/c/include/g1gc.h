@@ -284,7 +284,7 @@ struct g1gc_thread {
     uintptr_t tlab_top, tlab_end;
     uint8_t attention, mode;
     uintptr_t heap_base;
-    size_t heap_words, region_bytes, region_shift, watched_words;
+    size_t heap_words, region_bytes, region_shift, watched_words, local_span;
     uintptr_t attributes;
     void *reserved;
     struct g1gc_log stores, overwritten;
@@ -307,7 +307,7 @@ static inline g1gc_status g1gc_heap_create(const char *const *flags, size_t coun
         offsetof(g1gc_thread, mode),
         offsetof(g1gc_thread, heap_base),
         offsetof(g1gc_thread, heap_words),
-        offsetof(g1gc_thread, region_bytes),
+        offsetof(g1gc_thread, local_span),
         offsetof(g1gc_thread, region_shift),
         offsetof(g1gc_thread, watched_words),
         offsetof(g1gc_thread, attributes),
@@ -426,7 +426,7 @@ static inline unsigned g1gc_inline_attributes(const g1gc_thread *thread, uintptr
 
 static inline void g1gc_inline_after_store(g1gc_thread *thread, g1gc_value *slot, g1gc_value value) {
     uintptr_t address = (uintptr_t)slot;
-    if (g1gc_inline_is_within(thread, value, thread->watched_words) && (address ^ value) >= thread->region_bytes) {
+    if (g1gc_inline_is_within(thread, value, thread->watched_words) && (address ^ value) >= thread->local_span) {
         unsigned reason =
             g1gc_inline_attributes(thread, address) >> G1GC_SOURCE_SHIFT & g1gc_inline_attributes(thread, value);
         if (g1gc_inline_append(&thread->stores, reason != 0, address | reason)) g1gc_slow_hand_over_stores(thread);

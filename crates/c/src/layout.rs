@@ -18,7 +18,7 @@ const EXPECTED: &[(&str, usize)] = &[
     ("the offset of mode", inline::MODE),
     ("the offset of heap_base", inline::HEAP_BASE),
     ("the offset of heap_words", inline::HEAP_WORDS),
-    ("the offset of region_bytes", inline::REGION_BYTES),
+    ("the offset of local_span", inline::LOCAL_SPAN),
     ("the offset of region_shift", inline::REGION_SHIFT),
     ("the offset of watched_words", inline::WATCHED_WORDS),
     ("the offset of attributes", inline::ATTRIBUTES),

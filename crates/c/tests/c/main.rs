@@ -81,13 +81,17 @@ fn header_with(original: &str, planted: &str) -> String {
 fn threads_keep_their_data(library: Library) {
     let program = Program::build(&C, &source("threads.c"), library);
     let eager = ["-XX:InitiatingHeapOccupancyPercent=0", "-XX:-G1UseAdaptiveIHOP", "-XX:MaxTenuringThreshold=1"];
-    let levers: [&[&str]; 3] = [
+    let levers: [&[&str]; 4] = [
         &[],
+        &["-XX:+UseConcMarkSweepGC", "-XX:CMSInitiatingOccupancyFraction=0", "-Xmn1m"],
         &[&eager[..], &["-Xmn1m", "-XX:EvacuationFailurePercent=20"]].concat(),
         &[&eager[..], &["-XX:CollectEveryNthPoll=500", "-XX:MaxGCPauseMillis=1"]].concat(),
     ];
     for levers in levers {
-        succeed(program.command().args(CHECKS).args(levers));
+        assert_eq!(succeed(program.command().args(CHECKS).args(levers)), "marked\n");
+    }
+    for collector in ["-XX:+UseSerialGC", "-XX:+UseParallelGC"] {
+        assert_eq!(succeed(program.command().args(CHECKS).arg(collector)), "never marked\n");
     }
 }
 
