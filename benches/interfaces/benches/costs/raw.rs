@@ -34,7 +34,10 @@ impl Operands {
 
     /// Counts the sources whose cell passes `operation`.
     #[inline(always)]
-    unsafe fn count_cells(self, mut operation: impl FnMut(SlotValue, Slot) -> Result<bool, Error>) -> Result<usize, Error> {
+    unsafe fn count_cells(
+        self,
+        mut operation: impl FnMut(SlotValue, Slot) -> Result<bool, Error>,
+    ) -> Result<usize, Error> {
         (0..self.count).try_fold(0, |done, index| {
             let (source, target) = (Slot::from_ptr(self.sources.add(index)), Slot::from_ptr(self.targets.add(index)));
             Ok(done + usize::from(operation(source.load(), target)?))
@@ -59,7 +62,8 @@ impl Shapes {
 }
 
 pub unsafe fn allocate_cells(thread: Context<'_>, operands: Operands, shapes: &Shapes) -> Result<usize, Error> {
-    let link = |next: SlotValue, number| thread.allocate_with(&shapes.cell, &[number, next.bits()]).map(SlotValue::from);
+    let link =
+        |next: SlotValue, number| thread.allocate_with(&shapes.cell, &[number, next.bits()]).map(SlotValue::from);
     Ok((1..=operands.count).try_fold(SlotValue::NULL, link)?.object().fields().read())
 }
 
@@ -73,7 +77,8 @@ pub unsafe fn poll_often(thread: Context<'_>, operands: Operands, _: &Shapes) ->
 
 pub unsafe fn read_fields(_: Context<'_>, operands: Operands, _: &Shapes) -> Result<usize, Error> {
     operands.count_cells(|cell, _| {
-        let is_right = || cell.object().as_ptr().add(1).read() == 1 && cell.object().slot_at(2).load() == SlotValue::NULL;
+        let is_right =
+            || cell.object().as_ptr().add(1).read() == 1 && cell.object().slot_at(2).load() == SlotValue::NULL;
         Ok(cell != SlotValue::NULL && is_right())
     })
 }
@@ -138,5 +143,7 @@ pub unsafe fn cycle_ephemerons(thread: Context<'_>, operands: Operands, _: &Shap
 
 pub unsafe fn register_finalizers(thread: Context<'_>, operands: Operands, shapes: &Shapes) -> Result<usize, Error> {
     let queue = thread.new_finalization_queue()?;
-    operands.count_cells(|_, _| thread.register_finalizer(queue, thread.allocate_with(&shapes.cell, &[1, 0])?).map(|()| true))
+    operands.count_cells(|_, _| {
+        thread.register_finalizer(queue, thread.allocate_with(&shapes.cell, &[1, 0])?).map(|()| true)
+    })
 }

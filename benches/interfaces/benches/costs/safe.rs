@@ -88,7 +88,9 @@ pub fn read_weak(m: &mut Mutator, fixture: &Fixture) -> Result<usize, Error> {
 }
 
 pub fn cycle_ephemerons(m: &mut Mutator, fixture: &Fixture) -> Result<usize, Error> {
-    count_cells(m, fixture, |cell, _| Ok(m.ephemeron(cell.unwrap(), cell)?.get(m).is_some_and(|(_, held)| held == cell)))
+    count_cells(m, fixture, |cell, _| {
+        Ok(m.ephemeron(cell.unwrap(), cell)?.get(m).is_some_and(|(_, held)| held == cell))
+    })
 }
 
 pub fn register_finalizers(m: &mut Mutator, fixture: &Fixture) -> Result<usize, Error> {
