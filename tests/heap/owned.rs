@@ -13,7 +13,8 @@ fn a_value_is_dropped_once_when_its_owner_dies_or_else_with_the_heap() {
         let token = Arc::new(7);
         with_heap("", |heap, m| {
             let own = || m.alloc_owned(token.clone(), Bytes(10)).unwrap();
-            let (kept, _) = (m.root(own()), (0..1_000).map(|_| own()).count());
+            let kept = m.root(own());
+            (0..1_000).for_each(|_| _ = own());
             assert_eq!((Arc::strong_count(&token), heap.off_heap()), (1_002, Bytes(10_010)));
             m.collect(collection);
             assert_eq!((Arc::strong_count(&token), heap.off_heap()), (2, Bytes(10)));

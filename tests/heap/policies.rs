@@ -8,7 +8,9 @@ use g1gc::{Bytes, Collection, HeapBuilder};
 
 use crate::support::*;
 
-struct Chooser(fn(&[Candidate]) -> Vec<usize>);
+type Choice = fn(&[Candidate]) -> Vec<usize>;
+
+struct Chooser(Choice);
 
 impl CollectionSetChooser for Chooser {
     fn choose(&mut self, candidates: &[Candidate], _: &Work, _: Duration, _: &dyn PausePredictor) -> Vec<usize> {
@@ -77,7 +79,7 @@ fn a_sizer_decides_when_young_pauses_come() {
 
 #[test]
 fn absurd_choices_of_regions_are_harmless() {
-    let choices: [fn(&[Candidate]) -> Vec<usize>; 4] = [
+    let choices: [Choice; 4] = [
         |_| Vec::new(),
         |all| vec![usize::MAX, all.len()],
         |_| vec![0; 1_000],
