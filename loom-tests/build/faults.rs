@@ -109,6 +109,28 @@ pub const FAULTS: &[Fault] = &[
         broken: "let old = cell.load(Relaxed); cell.store(old | mask, Release); old",
     },
     Fault {
+        name: "stores within a region still filtered",
+        file: "barrier/mod.rs",
+        function: "set_mode",
+        shipped: "mode == Mode::Updating",
+        broken: "false",
+    },
+    Fault {
+        name: "watched store dirties no card",
+        file: "barrier/refine.rs",
+        function: "refine",
+        shipped: "entry.is_watched()",
+        broken: "false",
+    },
+    Fault {
+        name: "dead slot cleaned by load and store",
+        file: "space/bitmap.rs",
+        function: "clear",
+        shipped: "self.0[bit / CELL_BITS].fetch_and(!(1 << (bit % CELL_BITS)), Relaxed)",
+        broken: "let (at, old) = (bit / CELL_BITS, self.cell(bit / CELL_BITS)); \
+                 self.0[at].store(old & !(1 << (bit % CELL_BITS)), Relaxed); old",
+    },
+    Fault {
         name: "card that looks dirty is skipped",
         file: "space/modified.rs",
         function: "dirty",

@@ -1,5 +1,6 @@
 //! Models of the shipped code, and tests of the kit. docs/loom.md describes each.
 
+mod cms;
 mod evacuation;
 mod kit;
 mod marking;

@@ -13,7 +13,7 @@ use crate::support::{DATA_RACE, LOST_OBJECT, Model, Runtime};
 const WHO_MARKED: &[&str] = &["marked beside the program", "marked by remark"];
 
 /// `a` is the root, and the only path to `c` is through `b`, which is scanned after `a`.
-fn chain(world: &World) -> [Object; 3] {
+pub fn chain(world: &World) -> [Object; 3] {
     let [a, b, c] = [world.old("a", 2), world.old("b", 1), world.old("c", 0)];
     world.link(field(a, 1), b);
     world.link(field(b, 0), c);
@@ -21,7 +21,7 @@ fn chain(world: &World) -> [Object; 3] {
     [a, b, c]
 }
 
-fn hide(barrier: &Barrier, [a, b, _]: [Object; 3]) {
+pub fn hide(barrier: &Barrier, [a, b, _]: [Object; 3]) {
     barrier.write(field(a, 0), field(b, 0).load());
     barrier.write(field(b, 0), SlotValue::NULL);
 }
