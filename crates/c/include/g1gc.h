@@ -263,7 +263,7 @@ g1gc_status g1gc_finalizer_register(g1gc_thread *thread, g1gc_value queue, g1gc_
 /* Takes an object that is due, or gives null. It is intact and may be kept, but its weak references are cleared. */
 g1gc_status g1gc_finalization_queue_pop(g1gc_thread *thread, g1gc_value queue, g1gc_value *object);
 
-/* ==== The inline paths. What follows may change in any release; g1gc_heap_create checks it against the library. ==== */
+/* ==== The inline paths. They may change in any release; g1gc_heap_create checks them against the library. ==== */
 
 #define G1GC_INTERFACE_VERSION 1
 #define G1GC_LOG_CAPACITY 1024

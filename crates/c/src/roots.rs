@@ -103,8 +103,8 @@ unsafe extern "C" fn g1gc_global_slot(thread: ThreadPointer, global: Handle, slo
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn g1gc_global_release(thread: ThreadPointer, global: Option<&mut Handle>) -> Status {
-    // SAFETY: as in `g1gc_global_slot`.
     running(thread, |thread| {
+        // SAFETY: as in `g1gc_global_slot`.
         required(global, "global")?.take().map(|key| unsafe { thread.release_global(GlobalKey(key)) })
     })
 }

@@ -94,8 +94,8 @@ extern "C" fn g1gc_end_blocking(thread: ThreadPointer) -> Status {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn g1gc_collect(thread: ThreadPointer, collection: c_uint) -> Status {
     const COLLECTIONS: [Collection; 3] = [Collection::Young, Collection::Concurrent, Collection::Full];
-    // SAFETY: the header makes this a safepoint.
     running(thread, |thread| {
+        // SAFETY: the header makes this a safepoint.
         choose(&COLLECTIONS, collection, "g1gc_collection").map(|it| unsafe { thread.collect(it) })
     })
 }

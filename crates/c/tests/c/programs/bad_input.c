@@ -75,7 +75,8 @@ static void bad_shapes(g1gc_thread *thread) {
     g1gc_shape shape = {0};
     g1gc_value object = G1GC_NULL;
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++)
-        FAILS(g1gc_define_shape(thread, "bad", &cases[index].layout, &shape), G1GC_INVALID_ARGUMENT, cases[index].words);
+        FAILS(g1gc_define_shape(thread, "bad", &cases[index].layout, &shape), G1GC_INVALID_ARGUMENT,
+              cases[index].words);
     FAILS(g1gc_define_shape(thread, NULL, &cases[0].layout, &shape), G1GC_INVALID_ARGUMENT, "`name` is null");
     FAILS(g1gc_define_shape(thread, "bad", NULL, &shape), G1GC_INVALID_ARGUMENT, "`layout` is null");
     FAILS(g1gc_allocate(thread, &shape, 0, &object), G1GC_INVALID_ARGUMENT, "not filled in");

@@ -26,7 +26,8 @@ static void new_old_array(runtime *self, size_t index, size_t length) {
 static void old_objects_keep_young_ones(runtime *self) {
     g1gc_value *r = self->registers;
     new_old_array(self, 0, STORES + 4);
-    for (size_t index = 0; index < STORES; index++) store(self, index, elements(r[0]) + index, new_cell(self, index, 0));
+    for (size_t index = 0; index < STORES; index++)
+        store(self, index, elements(r[0]) + index, new_cell(self, index, 0));
     OK(g1gc_fill(self->thread, elements(r[0]) + STORES, 2, new_cell(self, 77, 0)));
     OK(g1gc_copy(self->thread, elements(r[0]) + STORES + 1, elements(r[0]) + STORES - 1, 3));
     OK(g1gc_verify(self->thread));

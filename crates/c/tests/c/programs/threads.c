@@ -92,12 +92,14 @@ int main(int count, char **arguments) {
     OK(g1gc_allocate_collecting(self.thread, &array_shape, LISTS, &shared[0]));
 
     OK(g1gc_begin_blocking(self.thread));
-    for (uintptr_t index = 0; index < THREADS; index++) CHECK(!pthread_create(&threads[index], NULL, work, (void *)index));
+    for (uintptr_t index = 0; index < THREADS; index++)
+        CHECK(!pthread_create(&threads[index], NULL, work, (void *)index));
     for (size_t index = 0; index < THREADS; index++) CHECK(!pthread_join(threads[index], NULL));
     OK(g1gc_end_blocking(self.thread));
 
     uintptr_t sum = 0;
-    for (size_t index = 0, length; index < LISTS; index++) sum += sum_of(g1gc_read(elements(shared[0]) + index), &length);
+    for (size_t index = 0, length; index < LISTS; index++)
+        sum += sum_of(g1gc_read(elements(shared[0]) + index), &length);
     CHECK(sum == outstanding && sum != 0);
     CHECK(statistics().young_pauses > 0 && statistics().full_pauses > 0);
     puts(statistics().marking_cycles > 0 ? "marked" : "never marked");
