@@ -97,13 +97,13 @@ impl Exploration {
         std::iter::once(Ok(first)).chain(others).collect()
     }
 
-    fn run_in_order(self, order: usize, model: &dyn Fn()) -> Result<Report, Failure> {
+    fn run_in_order(self, order: usize, borrowed: &dyn Fn()) -> Result<Report, Failure> {
         let mut builder = loom::model::Builder::new();
         (builder.preemption_bound, builder.max_branches) = (self.preemptions, MOST_STEPS);
         // Loom's environment variables could otherwise cut an exploration short, which would pass for a proof.
         (builder.max_duration, builder.max_permutations, builder.checkpoint_file) = (None, None, None);
         // SAFETY: loom calls the model only on this OS thread, and only until `check` returns.
-        let model = unsafe { std::mem::transmute::<&dyn Fn(), &'static (dyn Fn() + Sync)>(model) };
+        let model = unsafe { std::mem::transmute::<&dyn Fn(), &'static (dyn Fn() + Sync)>(borrowed) };
         REPORT.set(Report { programs: 1, ..Report::default() });
         CURRENT.set(Some(self));
         let ending = panic::catch_unwind(AssertUnwindSafe(|| {
@@ -119,6 +119,9 @@ impl Exploration {
         }));
         CURRENT.set(None);
         let cause = CAUSE.take().unwrap_or_else(|| "a thread panicked".to_owned());
+        if cause == sync::OUT_OF_SPARES {
+            return self.run_in_order(order, borrowed);
+        }
         ending.map(|()| REPORT.take()).map_err(|_| Failure {
             cause,
             program: Vec::new(),

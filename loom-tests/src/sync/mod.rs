@@ -19,7 +19,7 @@ pub use memory::{Table, copy_words, fill_words, page_size, prefetch, read_settle
 pub use queue::StealQueue;
 pub use race::{Gang, Racer, race, racer};
 pub(crate) use race::{MOST_RACERS, begin_execution, is_racing, racer_name, racers};
-pub(crate) use words::{POISON, WordId, last_word_used};
+pub(crate) use words::{OUT_OF_SPARES, POISON, WordId, last_word_used};
 
 include!(concat!(env!("OUT_DIR"), "/shipped/sync/alarm.rs"));
 

@@ -20,7 +20,9 @@ use crate::trace::{self, Access};
 /// What fills memory that is free or not yet initialised. No thread may read it.
 pub const POISON: usize = usize::from_ne_bytes([0xdb; 8]);
 /// Most words hold zero or poison and are never touched. Those that are take a spare that was made before the race.
-const SPARES: [(usize, usize); 2] = [(0, 56), (POISON, 24)];
+const USUAL_VALUES: [usize; 2] = [0, POISON];
+/// The panic after which an exploration starts again, and finds more spares.
+pub const OUT_OF_SPARES: &str = "out of spare words";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct WordId(usize);
@@ -54,6 +56,7 @@ struct Word {
 thread_local! {
     static WORDS: RefCell<Vec<Word>> = const { RefCell::new(Vec::new()) };
     static SPARE: RefCell<[Vec<Rc<Shared>>; 2]> = RefCell::default();
+    static SPARE_COUNT: Cell<usize> = const { Cell::new(16) };
     static LAST_USED: Cell<WordId> = const { Cell::new(WordId(0)) };
 }
 
@@ -62,9 +65,9 @@ pub(super) fn forget_all() {
 }
 
 pub(super) fn share_all() {
-    SPARE.set(SPARES.map(|(value, count)| (0..count).map(|_| Shared::new(value)).collect()));
+    SPARE.set(USUAL_VALUES.map(|value| (0..SPARE_COUNT.get()).map(|_| Shared::new(value)).collect()));
     WORDS.with_borrow_mut(|words| {
-        let unusual = words.iter_mut().filter(|word| SPARES.iter().all(|&(value, _)| value != word.latest));
+        let unusual = words.iter_mut().filter(|word| !USUAL_VALUES.contains(&word.latest));
         unusual.for_each(|word| word.shared = Some(Shared::new(word.latest)));
     });
 }
@@ -100,7 +103,10 @@ impl WordId {
         LAST_USED.set(self);
         let spare = |value| {
             let spare = SPARE.with_borrow_mut(|spare| spare[usize::from(value == POISON)].pop());
-            spare.expect("the threads touch more words than a model has room for")
+            spare.unwrap_or_else(|| {
+                SPARE_COUNT.set(2 * SPARE_COUNT.get());
+                panic!("{OUT_OF_SPARES}")
+            })
         };
         let share = |word: &mut Word| word.shared.get_or_insert_with(|| spare(word.latest)).clone();
         is_racing().then(|| WORDS.with_borrow_mut(|words| share(&mut words[self.0])))

@@ -101,6 +101,16 @@ fn young_objects_are_scanned_as_roots() {
 }
 
 #[test]
+fn a_scenario_at_the_stated_limits_is_checked() {
+    let names = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
+    let add =
+        |heap: Scenario<'static>, at: usize| heap.tracked(names[at], [names.get(at + 1).copied(), None, None, None]);
+    let heap = names[..4].iter().fold((0..12).fold(Scenario::new(yuasa::barrier), add), |heap, name| heap.root(name));
+    let scenario = heap.mutator(|m| (0..12).for_each(|_| m.keep(Some(m.allocate("new", 4)))));
+    assert!(scenario.preemptions(1).check().unwrap().executions >= 2);
+}
+
+#[test]
 fn a_mistake_in_a_program_is_named() {
     let cause = |program: fn(&Mutator)| chain(plain).mutator(program).check().unwrap_err().cause;
     assert_eq!(cause(|m| _ = m.root("b")), "`b` is not a root");
