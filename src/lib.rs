@@ -82,6 +82,10 @@ struct EmbeddingGuide;
 #[doc = include_str!("../docs/runtime-features.md")]
 struct RuntimeFeatures;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/testing.md")]
+struct Testing;
+
 /// What the derive expands to. Not part of the interface.
 #[doc(hidden)]
 pub mod __derive {
