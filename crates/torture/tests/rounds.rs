@@ -15,7 +15,7 @@ fn run_until_seen(first_seed: u64, flags: &str, wanted: &[&str]) {
     for seed in first_seed..first_seed + MOST_SEEDS {
         let round = Round::new(seed, &flags).unwrap();
         // Past the harness's capture, which an abort would lose.
-        writeln!(std::io::stderr(), "{round}").unwrap();
+        _ = writeln!(std::io::stderr(), "{round}");
         let replay = format!("g1gc stress --seed {seed} --repeat {}", flags.join(" "));
         coverage.merge(&round.run(PATIENCE).unwrap_or_else(|fault| panic!("{fault}\nreplay it with: {replay}")));
         if missing(&coverage).is_empty() {
