@@ -87,9 +87,11 @@ pub fn expected(m: &Mutator, what: &str, value: Value) -> Fault {
     format!("expected {what}, but got {}", brief(m, value)).into()
 }
 
+type SymbolTable = HashMap<Always<str>, Always<str>, Text>;
+
 /// What primitives need besides the heap.
 pub struct Runtime {
-    symbols: Root<Always<HashMap<Always<str>, Always<str>, Text>>>,
+    symbols: Root<Always<SymbolTable>>,
     pub output: BufWriter<Stdout>,
     pub started: Instant,
 }

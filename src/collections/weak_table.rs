@@ -7,6 +7,9 @@ use crate::{Always, Ephemeron, Error, Gc, Kind, Managed, Mut, Mutator, Ref, Root
 const SWEPT_PER_INSERTION: usize = 4;
 const SWEPT_PER_POLL: usize = 256;
 
+/// An entry's index, its ephemeron and its value.
+type Found<'m, T, V> = (usize, Gc<'m, Ephemeron<T, V>>, <V as Kind>::Value<'m>);
+
 /// A map from objects, by identity, to values of kind `V`. It keeps no key alive, and keeps a value alive only while
 /// something else keeps its key alive, even if the value refers to the key.
 ///
@@ -35,11 +38,7 @@ impl<T: ?Sized + Managed, V: Kind> WeakTable<T, V> {
     }
 
     #[inline]
-    fn locate<'m>(
-        &self,
-        mutator: &'m Mutator,
-        key: Gc<'_, T>,
-    ) -> Option<(usize, Gc<'m, Ephemeron<T, V>>, V::Value<'m>)> {
+    fn locate<'m>(&self, mutator: &'m Mutator, key: Gc<'_, T>) -> Option<Found<'m, T, V>> {
         self.table.find(mutator, Hash::new(key.identity_hash(mutator)), |index, entry| {
             let ephemeron = entry.get(mutator)?;
             let (found, value) = ephemeron.get(mutator)?;
