@@ -65,6 +65,19 @@ impl Core {
         Some(())
     }
 
+    /// The same, and a TLAB besides. A thread that had only its budget would break into it at once, and so collect
+    /// again at every poll, for one object each time.
+    pub(super) fn try_secure_with_headroom(&self, thread: &Thread, size: Words) -> Option<()> {
+        self.try_secure(thread, size)?;
+        let (floor, headroom, mut allocator) = (self.plan().floor, Words::covering(BUDGET), self.space.allocator());
+        let Some(tlab) = allocator.carve(RegionKind::Eden, headroom, headroom, floor) else {
+            thread.retire_spares(&mut allocator);
+            return None;
+        };
+        allocator.give_back(&mut thread.replace_tlab(tlab));
+        Some(())
+    }
+
     pub(super) fn try_reserve(&self, size: Words) -> Option<Reservation> {
         let floor = self.plan().floor;
         self.space.allocator().reserve(size, floor)

@@ -69,7 +69,11 @@ impl Core {
 
     pub fn secure(&self, thread: &Thread, size: Words) -> Result<(), Error> {
         let size = size.max(Words::covering(BUDGET));
-        let outcome = self.obtain(thread, || self.try_secure(thread, size));
+        if !thread.is_out_of_memory.get() && self.try_secure(thread, size).is_some() {
+            return Ok(());
+        }
+        let outcome = self.obtain(thread, || self.try_secure_with_headroom(thread, size));
+        thread.is_out_of_memory.set(outcome.is_err());
         outcome.inspect_err(|_| thread.barrier.raise_attention())
     }
 

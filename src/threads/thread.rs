@@ -39,6 +39,8 @@ pub struct Thread {
     pub reservations: RefCell<Vec<Reservation>>,
     pub refused_humongous: Cell<Option<Words>>,
     pub polls: Cell<u32>,
+    /// Whether its last attempt to secure memory failed, so that the next must find as much room.
+    pub is_out_of_memory: Cell<bool>,
     /// The time since the heap was created before which this thread is not asked to help again.
     pub rests_until: Cell<Duration>,
     pub locals: Rc<Locals>,
@@ -60,6 +62,7 @@ impl Thread {
             reservations: RefCell::default(),
             refused_humongous: Cell::new(None),
             polls: Cell::new(0),
+            is_out_of_memory: Cell::new(false),
             rests_until: Cell::new(Duration::ZERO),
             locals: Rc::default(),
             root_source: RefCell::default(),

@@ -1,6 +1,6 @@
 //! `OutOfMemory` comes only when there is no room.
 
-use g1gc::{Always, Collection, Error, Mutator, Root};
+use g1gc::{Always, Collection, Error, Mutator, Ref, Root};
 
 use crate::heap;
 
@@ -52,4 +52,22 @@ fn retry_keeps_soft_references_while_its_action_fits() {
         m.retry(|m| (0..2400).try_for_each(|_| m.alloc_blank::<u8>(10_000).map(drop))).unwrap();
         assert_eq!(soft.get(m).get(m).as_deref(), Some(&1));
     });
+}
+
+#[test]
+fn a_filling_heap_does_not_collect_for_each_of_its_last_objects() {
+    #[derive(g1gc::Trace)]
+    struct Link(Ref<Link>, u64);
+
+    for collector in ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseConcMarkSweepGC"] {
+        let heap = g1gc::Heap::with_flags(["-Xmx4m", collector]).unwrap();
+        heap.attach(|m| {
+            let list = m.root(None);
+            while m.poll().is_ok() {
+                list.set(m, Some(m.alloc(NewLink(list.get(m), 0)).unwrap()));
+            }
+        });
+        let pauses = heap.statistics().pauses;
+        assert!(pauses < 300, "{pauses} pauses with {collector}");
+    }
 }
