@@ -4,15 +4,30 @@
 //! through a short queue, and is prefetched on its way in, so that many misses overlap.
 
 use crate::object::Address;
+use crate::sync::prefetch;
 
 const QUEUE_LENGTH: usize = 16;
-const NEAR_BYTES: usize = 512;
+const NEAR_BYTES: usize = 80;
+const STEPS_AHEAD: usize = 8;
 /// The most that is handed to a thief at once.
 const SHARE_LIMIT: usize = 1024;
 
+/// Says whether `child` is near `parent`. If so, more probably follows the same way, and is prefetched.
 #[inline(always)]
-pub fn is_near(one: Address, other: Address) -> bool {
-    one.0.wrapping_sub(other.0).wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES
+pub fn follow_near(child: Address, parent: Address) -> bool {
+    let step = child.0.wrapping_sub(parent.0);
+    let is_near = step.wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES;
+    if is_near {
+        prefetch(child.0.wrapping_add(step.wrapping_mul(STEPS_AHEAD)));
+    }
+    is_near
+}
+
+/// Fetches the start of a far object, and what lies before it: what it refers to was often made just before it.
+#[inline(always)]
+pub fn prefetch_object(object: Address) {
+    prefetch(object.0 + 24);
+    prefetch(object.0 - 40);
 }
 
 pub struct Frontier<T> {

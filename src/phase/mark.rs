@@ -3,12 +3,11 @@
 //! A marker holds work only between [`Marker::new`] and its drop, which never span a safepoint. So a pause finds
 //! every grey object in the pool or in a log. All of them are in the snapshot, which young pauses leave alone.
 
-use super::frontier::{Frontier, is_near};
+use super::frontier::{Frontier, follow_near, prefetch_object};
 use super::references::{Discovered, Tracer};
 use crate::barrier::Logs;
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
-use crate::space::{Geometry, RegionId, Space, Walk};
-use crate::sync::prefetch;
+use crate::space::{Geometry, MarkBuffer, Space, Walk};
 use crate::threads::WorkPool;
 
 /// Objects between looks at the clock, the safepoint and the thieves.
@@ -47,8 +46,6 @@ pub struct Marker<'a> {
     lane: usize,
     frontier: Frontier<Object>,
     holds_task: bool,
-    /// Marked words not yet added to their region.
-    tally: (RegionId, Words),
 }
 
 impl<'a> Marker<'a> {
@@ -56,7 +53,7 @@ impl<'a> Marker<'a> {
         let (space, geometry) = (&*logs.space, logs.space.geometry);
         // SAFETY: the frontier never returns its blank.
         let frontier = Frontier::new(unsafe { Object::at(Address(0)) });
-        Marker { logs, space, geometry, marking, lane, frontier, holds_task: false, tally: (RegionId(0), Words(0)) }
+        Marker { logs, space, geometry, marking, lane, frontier, holds_task: false }
     }
 
     /// Makes the referent of `value` grey, unless it is black already.
@@ -141,52 +138,49 @@ impl<'a> Marker<'a> {
 
     fn finish_task(&mut self) {
         if std::mem::take(&mut self.holds_task) {
-            self.flush_tally();
             self.marking.pool.finish();
         }
     }
 
     /// Says whether the frontier may hold more.
     fn mark_stride(&mut self) -> bool {
-        let (marks, geometry) = (&self.space.marks, self.geometry);
+        let (marks, geometry, mut buffer) = (&self.space.marks, self.geometry, MarkBuffer::new(self.space));
+        let fetch = |object: Object| {
+            prefetch_object(object.address());
+            marks.prefetch(object.address());
+        };
+        let mut next = None;
         for _ in 0..STRIDE {
-            let fetch = |object: Object| {
-                prefetch(object.address().0);
-                prefetch(object.address().0 + 24);
-                marks.prefetch(object.address());
+            let Some(object) = next.take().or_else(|| self.frontier.pop(fetch)) else {
+                buffer.publish();
+                return false;
             };
-            let Some(object) = self.frontier.pop(fetch) else { return false };
-            if !marks.in_snapshot(object) || !marks.mark(object) {
+            if !buffer.mark(object) {
                 continue;
             }
             let header = object.header();
             let shape = header.shape();
-            self.count(geometry.region_of(object.address()), object.size(header));
+            buffer.count(object.size(header));
             if shape.layout() == Layout::Compact && !header.is_ephemeron_key() {
-                object.for_each_compact_slot(shape, |slot| {
-                    if let Some(child) = geometry.referent(slot.load()) {
-                        self.frontier.push(child, is_near(child.address(), object.address()));
+                object.for_each_compact_slot(shape, |slot| match geometry.referent(slot.load()) {
+                    None => {}
+                    // The last near child is kept in hand.
+                    Some(child) if follow_near(child.address(), object.address()) => {
+                        next.replace(child).inspect(|&earlier| self.frontier.push(earlier, true));
                     }
+                    Some(child) => self.frontier.push(child, false),
                 });
-            } else if self.scan_unusual(object, header) {
-                break;
+            } else {
+                // Reference processing reads the marks.
+                buffer.publish();
+                if self.scan_unusual(object, header) {
+                    break;
+                }
             }
         }
+        next.inspect(|&object| self.frontier.push(object, true));
+        buffer.publish();
         true
-    }
-
-    #[inline(always)]
-    fn count(&mut self, region: RegionId, size: Words) {
-        if region != self.tally.0 {
-            self.flush_tally();
-            self.tally.0 = region;
-        }
-        self.tally.1 += size;
-    }
-
-    #[inline(always)]
-    fn flush_tally(&mut self) {
-        self.space.region(self.tally.0).add_marked(std::mem::take(&mut self.tally.1));
     }
 
     /// Says whether that was a stride's worth of work.
@@ -235,7 +229,6 @@ impl Tracer for Marker<'_> {
 impl Drop for Marker<'_> {
     fn drop(&mut self) {
         self.frontier.take_all().for_each(|objects| self.marking.pool.add(self.lane, Task::Objects(objects)));
-        self.flush_tally();
         self.finish_task();
     }
 }

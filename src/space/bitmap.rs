@@ -52,6 +52,13 @@ impl Bitmap {
         }
     }
 
+    /// Sets `bits` of a cell, and returns those that were set already.
+    #[inline(always)]
+    pub fn merge_cell(&self, cell: usize, bits: usize) -> usize {
+        // Release: pairs with the Acquire in `get`.
+        self.0[cell].fetch_or(bits, Release) & bits
+    }
+
     #[inline(always)]
     pub fn prefetch(&self, bit: usize) {
         prefetch(self.0.as_ptr().wrapping_add(bit / CELL_BITS).addr());

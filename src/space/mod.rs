@@ -20,7 +20,7 @@ pub use buffer::Buffer;
 pub use cards::{CARD_SIZE, CardTable};
 pub use free_lists::FreeLists;
 pub use geometry::{Geometry, RegionId};
-pub use marks::Marks;
+pub use marks::{MarkBuffer, Marks};
 pub use modified::ModifiedCards;
 pub use region::{AttributeTable, Attributes, Region, RegionKind};
 pub use remembered::{Referrer, RememberedSet};

@@ -6,7 +6,7 @@ use super::{AGES, Evacuation, Failure, Lane, Task};
 use crate::barrier::StoreEntry;
 use crate::config::Bytes;
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
-use crate::phase::frontier::{Frontier, is_near};
+use crate::phase::frontier::{Frontier, follow_near, prefetch_object};
 use crate::phase::references::Tracer;
 use crate::space::{Attributes, Geometry, Referrer, RegionId, RegionKind, Space, Walk};
 use crate::sync::Ordering::Relaxed;
@@ -163,7 +163,7 @@ impl Evacuator<'_> {
         let attributes = self.space.attributes.get(self.geometry.region_of(object.address()));
         if attributes.has(Attributes::COLLECTED) {
             let item = Item { slot: slot.address().0 | usize::from(tenured), value };
-            self.frontier.push(item, is_near(object.address(), neighbour));
+            self.frontier.push(item, follow_near(object.address(), neighbour));
             return Some(value);
         }
         if attributes.has(Attributes::UNREACHED) {
@@ -208,10 +208,7 @@ impl Evacuator<'_> {
     fn copy_stride(&mut self, stride: usize) -> bool {
         let mut fuel = stride as isize * 8;
         while fuel > 0 {
-            let fetch = |item: Item| {
-                prefetch(item.value.bits());
-                prefetch(item.value.bits() + 24);
-            };
+            let fetch = |item: Item| prefetch_object(Address(item.value.bits()));
             let Some(item) = self.frontier.pop(fetch) else { return false };
             // SAFETY: `visit` made the item from a slot and the reference in it.
             let (slot, object) = unsafe { (Slot::at(Address(item.slot & !TENURED)), item.value.object()) };
