@@ -97,16 +97,23 @@ pub const FAULTS: &[Fault] = &[
     Fault {
         name: "relaxed mark",
         file: "space/bitmap.rs",
-        function: "set",
-        shipped: "cell.fetch_or(mask, Release)",
-        broken: "cell.fetch_or(mask, Relaxed)",
+        function: "merge_cell",
+        shipped: "fetch_or(bits, Release)",
+        broken: "fetch_or(bits, Relaxed)",
+    },
+    Fault {
+        name: "marks set by load and store",
+        file: "space/bitmap.rs",
+        function: "merge_cell",
+        shipped: "self.0[cell].fetch_or(bits, Release)",
+        broken: "let old = self.cell(cell); self.0[cell].store(old | bits, Release); old",
     },
     Fault {
         name: "bit set by load and store",
         file: "space/bitmap.rs",
         function: "set",
-        shipped: "cell.fetch_or(mask, Release)",
-        broken: "let old = cell.load(Relaxed); cell.store(old | mask, Release); old",
+        shipped: "cell.fetch_or(mask, Relaxed)",
+        broken: "let old = cell.load(Relaxed); cell.store(old | mask, Relaxed); old",
     },
     Fault {
         name: "stores within a region still filtered",

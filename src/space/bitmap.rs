@@ -18,7 +18,7 @@ impl Bitmap {
 
     #[inline(always)]
     pub fn get(&self, bit: usize) -> bool {
-        // Acquire: pairs with the Release in `set`. A weak read that sees a revived object's mark must also see
+        // Acquire: pairs with the Release in `merge_cell`. A weak read that sees a revived object's mark must also see
         // that the reference was cleared first.
         self.0[bit / CELL_BITS].load(Acquire) & 1 << (bit % CELL_BITS) != 0
     }
@@ -27,8 +27,8 @@ impl Bitmap {
     #[inline(always)]
     pub fn set(&self, bit: usize) -> bool {
         let (cell, mask) = (&self.0[bit / CELL_BITS], 1 << (bit % CELL_BITS));
-        // Release: pairs with the Acquire in `get`.
-        cell.load(Relaxed) & mask == 0 && cell.fetch_or(mask, Release) & mask == 0
+        // Relaxed: these bits are read only in a pause.
+        cell.load(Relaxed) & mask == 0 && cell.fetch_or(mask, Relaxed) & mask == 0
     }
 
     /// Sets `bit` even if it looks set, and returns its cell as it was.

@@ -29,7 +29,7 @@ fn no_marker_finishes_while_another_holds_work() {
     let twins = &[
         ("done when queues are empty", LOST_OBJECT),
         ("relaxed finish", LOST_OBJECT),
-        ("bit set by load and store", LOST_OBJECT),
+        ("marks set by load and store", LOST_OBJECT),
     ];
     Model { preemptions: Some(3), outcomes: &["one marker worked", "both worked"], twins }.check(|| {
         let world = World::new(1);

@@ -90,7 +90,10 @@ fn finds_a_size_of_nothing_or_past_the_top() {
 fn finds_a_mark_left_behind() {
     with_holder(&[], |_, m, holder| {
         let object = holder.get(m).object();
-        space(m).marks.mark(object);
+        space(m).marks.set_limit(RegionId(0), object.address() + Words(1));
+        let mut buffer = crate::space::MarkBuffer::new(space(m));
+        buffer.mark(object);
+        buffer.publish();
         let expected = format!("{:?} in Old region 0 is marked, though no marking is under way", object.address());
         assert_eq!(m.verify().unwrap_err().to_string(), expected);
     });

@@ -3,7 +3,7 @@
 //! `cargo bench --bench hard_cases -- -XX:MaxGCPauseMillis=2` builds each one and keeps changing it, amid enough
 //! lasting garbage for marking cycles and mixed pauses. Building counts too.
 
-#[path = "../crates/command/src/run/clock.rs"]
+#[path = "../../../crates/command/src/run/clock.rs"]
 #[allow(dead_code)]
 mod clock;
 
