@@ -7,7 +7,7 @@ use super::frontier::{Frontier, follow_near, prefetch_object};
 use super::references::{Discovered, Tracer};
 use crate::barrier::Logs;
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
-use crate::space::{Geometry, MarkBuffer, Space, Walk};
+use crate::space::{Geometry, MarkBuffer, RegionId, Space, Walk};
 use crate::threads::WorkPool;
 
 /// Objects between looks at the clock, the safepoint and the thieves.
