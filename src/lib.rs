@@ -75,6 +75,10 @@ pub use phase::verify::Corruption;
 pub use space::RegionKind;
 
 #[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingGuide;
 

@@ -61,6 +61,7 @@ impl G1 {
                     (plan.capacity - core.size_of(usage.old + usage.humongous)).max(plan.capacity / 4);
                 // The other half is for its survivors, and for a cycle to finish in.
                 let most = (options.max_young.of(plan.capacity) - survivors).min(within_capacity / 2).min(free / 2);
+                let most = most.min((free - options.reserve.of(plan.capacity)).max(free / 4));
                 (options.min_young.of(plan.capacity) - survivors, most)
             }
         };

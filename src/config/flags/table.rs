@@ -70,7 +70,7 @@ pub(super) const GROUPS: &[Group] = &[
 #[rustfmt::skip]
 const HEAP: &[Flag] = &[
     number(&["-Xms", "InitialHeapSize", "MinHeapSize"], HEAP_SIZES, |o| &mut o.min_heap,
-        "The heap starts at this size and never shrinks below it.")
+        "The heap never shrinks below this. It starts at this, or at 64m if that is more and -Xmx allows.")
         .derived("4m", |o| o.effective_min_heap().0 as u64)
         .in_hotspot("starts at 1/64 of memory"),
     number(&["-Xmx", "MaxHeapSize"], HEAP_SIZES, |o| &mut o.max_heap,
@@ -134,9 +134,10 @@ const OLD: &[Flag] = &[
     switch(&["G1UseAdaptiveIHOP"], |o| &mut o.adaptive_initiation,
         "After the first cycle, start marking as late as is safe."),
     number(&["G1ReservePercent"], Range { most: 50, ..PERCENT }, |o| &mut o.reserve,
-        "The share of the heap kept free for evacuation."),
+        "The share of the heap that eden and the start of marking are planned to leave free for evacuation."),
     number(&["G1HeapWastePercent"], PERCENT, |o| &mut o.heap_waste,
-        "The share of the heap that mixed pauses may leave as garbage."),
+        "A cycle that finds less than this share of the heap to gain by mixed pauses has none, unless memory is short.")
+        .in_hotspot("also ends mixed pauses early"),
     number(&["G1MixedGCLiveThresholdPercent"], PERCENT, |o| &mut o.mixed_live_threshold,
         "Old regions with more live data than this are not evacuated."),
     number(&["G1MixedGCCountTarget"], counts(1, u32::MAX as u64), |o| &mut o.mixed_count_target,

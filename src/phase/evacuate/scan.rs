@@ -185,7 +185,7 @@ impl Evacuator<'_> {
 
     /// Empties the frontier, unless the evacuation fails.
     fn copy_all(&mut self) {
-        if self.frontier.len() == 0 {
+        if self.frontier.len() == 0 || self.shared.has_failed() {
             return;
         }
         let stride = self.shared.settings.injected_failure.map_or(STRIDE, |after| after % STRIDE + 1);
