@@ -185,7 +185,8 @@ impl Algorithm for G1 {
             true => !self.pacer.lock().debt(runway, self.cycle.ledger.work_time()).is_zero(),
             false => self.has_candidates.load(Relaxed) || !core.has_core_for_worker(0),
         };
-        if !is_flooding && !(core.options.pace_allocation && owes()) {
+        let must_help = is_flooding || core.options.pace_allocation && owes();
+        if !must_help {
             return;
         }
         // Polls keep coming here until the debt is paid, and leave the program a share of the time meanwhile.
