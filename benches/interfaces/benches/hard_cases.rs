@@ -4,7 +4,7 @@
 //! lasting garbage for marking cycles and mixed pauses. Building counts too.
 
 #[path = "../../../crates/command/src/run/clock.rs"]
-#[allow(dead_code)]
+#[allow(unused)]
 mod clock;
 
 use std::time::Instant;
