@@ -253,7 +253,10 @@ impl<'a> Stopped<'a> {
         std::mem::forget(guard);
         drop(world);
         record.duration = core.now() - record.start;
-        if wakes_workers {
+        if core.layout.concurrent_threads == 0 {
+            core.space.free_discarded_sets();
+        }
+        if wakes_workers || core.space.has_discarded_sets() {
             core.logs.alarm.ring();
         }
         let events = earlier_events.into_iter().chain([close(record, excuse, cpu_before)]).chain(later_events);

@@ -62,10 +62,12 @@ fn work(core: &Core, index: usize, name: String) {
         let rest = match core.algorithm.work(core, &thread, Urgency::Background) {
             Progress::Waiting(time) if !has_refined => Some(time),
             Progress::Held | Progress::Idle if !has_refined && !core.release_some_memory() => None,
+            _ if core.space.has_discarded_sets() => Some(Duration::ZERO),
             _ if core.has_core_for_worker(index) || !core.options.pace_allocation || !core.aims_at_target() => continue,
             _ => Some(REST),
         };
         core.safepoint.leave(&thread);
+        core.space.free_discarded_sets();
         core.logs.alarm.wait(rings, rest);
         core.safepoint.enter(&thread);
     }

@@ -34,6 +34,10 @@ impl YoungSample {
         }
     }
 
+    fn time_share(&self) -> f64 {
+        self.pause.div_duration_f64(self.pause + self.mutator_time)
+    }
+
     /// The cost of evacuating, where 1 is that of copying all of eden.
     fn load(&self) -> f64 {
         const SLOT_AS_COPYING: Bytes = Bytes(16);
@@ -122,6 +126,8 @@ pub struct AdaptiveEden {
     probes: u32,
     /// Totals since the last look at the size.
     window: (u32, YoungSample),
+    /// How many of those samples were dear on their own.
+    dear_samples: u32,
     /// The pause time for each byte before eden last doubled, while that is on trial.
     cost_before_growth: Option<f64>,
     windows_on_hold: u32,
@@ -136,6 +142,7 @@ impl Default for AdaptiveEden {
             promotions_since_probe: 0,
             probes: 0,
             window: Default::default(),
+            dear_samples: 0,
             cost_before_growth: None,
             windows_on_hold: 0,
         }
@@ -154,8 +161,11 @@ impl AdaptiveEden {
         self.promoting = is_telling && sample.favours_promotion(old_cost);
         self.promotions_since_probe = 0;
         if self.promoting {
+            // What made eden grow no longer holds.
+            self.size = (self.size / 2).max(BASE_SIZE);
+            self.cost_before_growth = None;
             self.probes += 1;
-            self.window = Default::default();
+            (self.window, self.dear_samples) = Default::default();
         } else {
             self.probes = 0;
             self.resize(sample, most);
@@ -165,6 +175,7 @@ impl AdaptiveEden {
     fn resize(&mut self, sample: YoungSample, most: Bytes) {
         let (count, total) = &mut self.window;
         *count += 1;
+        self.dear_samples += u32::from(sample.time_share() > GROW_ABOVE);
         total.eden += sample.eden;
         total.pause += sample.pause;
         total.mutator_time += sample.mutator_time;
@@ -172,14 +183,15 @@ impl AdaptiveEden {
             return;
         }
         let (_, total) = std::mem::take(&mut self.window);
-        let share = total.pause.div_duration_f64(total.pause + total.mutator_time);
+        // One dear pause is a change of phase, which a larger eden would only make dearer.
+        let is_dear = std::mem::take(&mut self.dear_samples) >= SAMPLES_PER_RESIZE - 1;
         let cost = total.pause.as_secs_f64() / total.eden.0 as f64;
         self.windows_on_hold = self.windows_on_hold.saturating_sub(1);
         if self.cost_before_growth.take().is_some_and(|before| cost > 0.8 * before) {
             (self.size, self.windows_on_hold) = (self.size / 2, 16);
-        } else if share > GROW_ABOVE && self.windows_on_hold == 0 && self.size < most {
+        } else if is_dear && self.windows_on_hold == 0 && self.size < most {
             (self.size, self.cost_before_growth) = (self.size * 2, Some(cost));
-        } else if share < SHRINK_BELOW {
+        } else if total.time_share() < SHRINK_BELOW {
             self.size = (self.size / 2).max(BASE_SIZE);
         }
     }

@@ -59,8 +59,11 @@ impl CollectionSetChooser for GarbageFirst {
         let mut ranked: Vec<_> = candidates.iter().map(cost).enumerate().collect();
         ranked.sort_by_cached_key(|&(at, cost)| (cost.as_nanos() << 20) / candidates[at].garbage.0.max(1) as u128);
         let mut left = budget.saturating_sub(predictor.predict(young));
+        // If none fits, the deadline lets a near miss be tried, which also corrects a model that has drifted.
+        let near_miss = ranked.first().filter(|&&(_, cost)| left > budget / 2 && cost < budget * 2).copied();
         // One that is too dear is passed over, so that it cannot hold up the rest.
         ranked.retain(|&(_, cost)| left.checked_sub(cost).map(|rest| left = rest).is_some());
+        ranked.extend(near_miss.filter(|_| ranked.is_empty()));
         ranked.into_iter().map(|(at, _)| at).collect()
     }
 }

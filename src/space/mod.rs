@@ -50,6 +50,7 @@ pub struct Space {
     pub settings: SpaceSettings,
     regions: Box<[Region]>,
     pool: Mutex<allocator::Pool>,
+    discarded_sets: Mutex<Vec<RememberedSet>>,
     memory: Table,
 }
 
@@ -67,6 +68,7 @@ impl Space {
             settings,
             regions: (0..regions).map(|_| Region::default()).collect(),
             pool: Mutex::new(allocator::Pool::new(regions)),
+            discarded_sets: Mutex::default(),
             memory,
         })
     }
@@ -128,7 +130,21 @@ impl Space {
     }
 
     pub fn clear_remembered(&self, region: RegionId) {
-        *self.region(region).remembered.lock() = RememberedSet::default();
+        let set = std::mem::take(&mut *self.region(region).remembered.lock());
+        if !set.is_tiny() {
+            self.discarded_sets.lock().push(set);
+        }
+    }
+
+    /// Frees the sets that were cleared. That can make the allocator return memory to the system, which takes
+    /// milliseconds, so it is for a thread that nothing waits for.
+    pub fn free_discarded_sets(&self) {
+        let sets = std::mem::take(&mut *self.discarded_sets.lock());
+        drop(sets);
+    }
+
+    pub fn has_discarded_sets(&self) -> bool {
+        !self.discarded_sets.lock().is_empty()
     }
 
     /// Puts `slot`, of a tenured region, in the remembered set of the region that it refers into, if that is kept.

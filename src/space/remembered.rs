@@ -144,6 +144,10 @@ impl RememberedSet {
         }
     }
 
+    pub fn is_tiny(&self) -> bool {
+        self.recent.capacity() <= 64 && self.sources.is_empty()
+    }
+
     /// At most how many slots a scan of this set reads.
     pub fn slots_to_scan(&self, geometry: &Geometry) -> usize {
         self.recent.len() + self.exact_slots + self.coarse_regions * geometry.region_words().0
