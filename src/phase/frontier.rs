@@ -7,7 +7,7 @@ use crate::object::Address;
 use crate::sync::prefetch;
 
 const QUEUE_LENGTH: usize = 16;
-const NEAR_BYTES: usize = 80;
+const NEAR_BYTES: usize = 1024;
 const STEPS_AHEAD: usize = 8;
 /// The most that is handed to a thief at once.
 const SHARE_LIMIT: usize = 1024;

@@ -1,5 +1,6 @@
 //! Mapped memory: the heap's words, and the tables beside them.
 
+use std::array::from_fn;
 use std::io;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, Range};
@@ -88,10 +89,12 @@ pub unsafe fn copy_words(from: *const AtomicUsize, to: *const AtomicUsize, count
     unsafe fn ends<const N: usize>(from: *const usize, to: *mut usize, count: usize) {
         // SAFETY: the caller's ranges hold at least `N` words, and both ends are read before either is written.
         unsafe {
-            let first = from.cast::<MaybeUninit<[usize; N]>>().read();
-            let last = from.add(count - N).cast::<MaybeUninit<[usize; N]>>().read();
-            to.cast::<MaybeUninit<[usize; N]>>().write(first);
-            to.add(count - N).cast::<MaybeUninit<[usize; N]>>().write(last);
+            let read = |at: usize| from.add(at).cast::<MaybeUninit<usize>>().read();
+            let (first, last): ([_; N], [_; N]) = (from_fn(read), from_fn(|at| read(count - N + at)));
+            for at in 0..N {
+                to.add(at).cast::<MaybeUninit<usize>>().write(first[at]);
+                to.add(count - N + at).cast::<MaybeUninit<usize>>().write(last[at]);
+            }
         }
     }
     let (from, to) = (from.cast::<usize>(), to.cast::<usize>().cast_mut());

@@ -142,7 +142,7 @@ impl Evacuator<'_> {
             self.timed(account, |this| {
                 for index in start..end {
                     slots.get(index + SLOT_PREFETCH).inspect(|ahead| prefetch(ahead.address().0));
-                    if let Some(value) = this.visit(slots[index], tenured, Address(0)) {
+                    if let Some(value) = this.visit(slots[index], slots[index].load(), tenured, Address(0)) {
                         this.lane.overwritten.push((slots[index], value));
                     }
                 }
@@ -155,10 +155,9 @@ impl Evacuator<'_> {
         }
     }
 
-    /// Queues `slot` if it refers into the collection set, and then returns its value.
+    /// Queues `slot` if its `value` refers into the collection set, and then returns that value.
     #[inline(always)]
-    fn visit(&mut self, slot: Slot, tenured: bool, neighbour: Address) -> Option<SlotValue> {
-        let value = slot.load();
+    fn visit(&mut self, slot: Slot, value: SlotValue, tenured: bool, neighbour: Address) -> Option<SlotValue> {
         let object = self.geometry.referent(value)?;
         let attributes = self.space.attributes.get(self.geometry.region_of(object.address()));
         if attributes.has(Attributes::COLLECTED) {
@@ -257,7 +256,12 @@ impl Evacuator<'_> {
         self.lane.survived += if tenured { Words(0) } else { size };
         let shape = header.shape();
         if shape.layout() == Layout::Compact && !header.is_ephemeron_key() {
-            copy.for_each_compact_slot(shape, |slot| _ = self.visit(slot, tenured, object.address()));
+            // Values come from the original, so that reading them need not wait for the copy.
+            object.for_each_compact_slot(shape, |original| {
+                // SAFETY: the copy has the same shape.
+                let slot = unsafe { Slot::at(to + (original.address() - object.address())) };
+                self.visit(slot, original.load(), tenured, object.address());
+            });
         } else {
             self.scan_unusual(object, copy, header);
         }
@@ -347,6 +351,6 @@ impl Tracer for Evacuator<'_> {
     #[inline(always)]
     fn keep(&mut self, slot: Slot) {
         let tenured = self.space.attributes.get(self.geometry.region_of(slot.address())).has(Attributes::TENURED);
-        self.visit(slot, tenured, Address(0));
+        self.visit(slot, slot.load(), tenured, Address(0));
     }
 }
