@@ -38,6 +38,6 @@ impl Pacer {
         // What is left already allows for any lead, so only enough is kept to smooth out bursts.
         self.debt = (self.debt + due - paid).clamp(-remaining.as_secs_f64() / 8.0, remaining.as_secs_f64());
         (self.runway, self.done) = (runway, done.max(self.done));
-        Duration::from_secs_f64(self.debt.max(0.0))
+        if runway == Bytes::ZERO { remaining } else { Duration::from_secs_f64(self.debt.max(0.0)) }
     }
 }

@@ -29,7 +29,7 @@ pub use walk::Walk;
 use crate::config::Bytes;
 use crate::object::{Address, HashState, Object, Slot, Words};
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{Mutex, Table};
+use crate::sync::{AtomicUsize, Mutex, Table};
 
 /// What is fixed about a space.
 #[derive(Clone, Copy)]
@@ -51,6 +51,8 @@ pub struct Space {
     regions: Box<[Region]>,
     pool: Mutex<allocator::Pool>,
     discarded_sets: Mutex<Vec<RememberedSet>>,
+    /// Changes only in a pause.
+    most_remembered: AtomicUsize,
     memory: Table,
 }
 
@@ -69,6 +71,7 @@ impl Space {
             regions: (0..regions).map(|_| Region::default()).collect(),
             pool: Mutex::new(allocator::Pool::new(regions)),
             discarded_sets: Mutex::default(),
+            most_remembered: AtomicUsize::new(usize::MAX),
             memory,
         })
     }
@@ -156,7 +159,18 @@ impl Space {
         {
             let entry = remembered::Entry::new(&self.geometry, slot, self.region_at(slot.address()).incarnation());
             let mut set = self.region_at(object.address()).remembered.lock();
-            set.add(entry, &self.geometry, |region| self.region(region).incarnation());
+            let has_merged = set.add(entry, &self.geometry, |region| self.region(region).incarnation());
+            if has_merged && set.slots_to_scan(&self.geometry) > self.most_remembered.load(Relaxed) {
+                self.attributes.remove(self.geometry.region_of(object.address()), Attributes::TRACKED);
+            }
+        }
+    }
+
+    /// Has a region drop out of tracking once a scan of its remembered set would read more than `slots`. It is too
+    /// popular to evacuate, and more entries would only cost time. Does nothing if all sets are kept.
+    pub fn limit_remembered_sets(&self, slots: usize) {
+        if !self.settings.track_all {
+            self.most_remembered.store(slots, Relaxed);
         }
     }
 

@@ -64,14 +64,16 @@ pub struct RememberedSet {
 }
 
 impl RememberedSet {
-    /// `incarnation_of` gives each region's current incarnation.
+    /// `incarnation_of` gives each region's current incarnation. Says whether the recent entries joined the table.
     #[inline(always)]
-    pub fn add(&mut self, entry: Entry, geometry: &Geometry, incarnation_of: impl Fn(RegionId) -> u32) {
+    pub fn add(&mut self, entry: Entry, geometry: &Geometry, incarnation_of: impl Fn(RegionId) -> u32) -> bool {
         self.recent.push(entry);
         // Waiting for at least the table's size keeps the cost of merging constant for each entry.
-        if self.recent.len() >= self.exact_slots.max(geometry.region_words().0 / 2) {
+        let is_due = self.recent.len() >= self.exact_slots.max(geometry.region_words().0 / 2);
+        if is_due {
             self.merge_recent(geometry, &incarnation_of);
         }
+        is_due
     }
 
     /// Moves the recent entries into the table, and drops what is out of date.
@@ -171,7 +173,7 @@ mod tests {
 
     fn filled(slots: impl Iterator<Item = Slot>) -> RememberedSet {
         let mut set = RememberedSet::default();
-        slots.for_each(|slot| set.add(Entry::new(&geometry(), slot, 0), &geometry(), |_| 0));
+        slots.for_each(|slot| _ = set.add(Entry::new(&geometry(), slot, 0), &geometry(), |_| 0));
         set
     }
 

@@ -123,7 +123,7 @@ impl G1 {
             let region = RegionId::from_index(candidate.region);
             if refreshed == offered {
                 return true;
-            } else if space.region(region).is_pinned() {
+            } else if space.region(region).is_pinned() || !space.is_tracked(region) {
                 space.untrack(region);
                 return false;
             }
@@ -135,7 +135,7 @@ impl G1 {
         let mut positions = state.policies.choose(&state.candidates[..offered], young, budget);
         positions.truncate(state.most_per_pause);
         let usage = space.usage();
-        let is_short = pause.excuse == Some(Miss::MemoryShort) || usage.free <= 4 * core.plan().floor;
+        let is_short = pause.excuse == Some(Miss::MemoryShort);
         let least =
             state.least_per_pause.min(state.most_per_pause).max(usize::from(is_short || !core.options.pause_deadline));
         if positions.len() < least.min(offered) {

@@ -175,15 +175,19 @@ impl Algorithm for G1 {
 
     fn pace(&self, core: &Core, thread: &Thread) {
         let is_cycling = self.cycle.phase() != Phase::Idle;
-        if !is_cycling && self.cycle.are_remembered_sets_complete() {
+        let has_candidates = self.has_candidates.load(Relaxed);
+        let is_waiting_to_mix = !is_cycling && self.cycle.are_remembered_sets_complete();
+        if is_waiting_to_mix && !has_candidates {
             return;
         }
         let is_flooding = core.logs.overwritten.backlog() > OVERWRITTEN_BACKLOG;
         let (start, runway) = (core.now(), G1::runway(core, &core.space.usage()));
-        // Outside a cycle, the work is the walks that mixed pauses are waiting for.
+        // Outside a cycle, the work is the walks that mixed pauses are waiting for, or the wait between those pauses.
         let owes = || match is_cycling {
             true => !self.pacer.lock().debt(runway, self.cycle.ledger.work_time()).is_zero(),
-            false => self.has_candidates.load(Relaxed) || !core.has_core_for_worker(0),
+            // An eden that outgrew its plan would leave the next mixed pause no time for old regions.
+            false if is_waiting_to_mix => runway == Bytes::ZERO || core.space.usage().eden_allocated > core.plan().eden,
+            false => has_candidates || !core.has_core_for_worker(0),
         };
         let must_help = is_flooding || core.options.pace_allocation && owes();
         if !must_help {
@@ -196,15 +200,21 @@ impl Algorithm for G1 {
         }
         // Work that cannot be shared is still helped by waiting for it.
         let slice = super::concurrent::slice(core);
-        while let Progress::Waiting(wait) = self.work(core, thread, Urgency::Background) {
+        let work = || match is_waiting_to_mix {
+            true => Progress::Waiting(Duration::ZERO),
+            false => self.work(core, thread, Urgency::Background),
+        };
+        while let Progress::Waiting(wait) = work() {
             if core.now() - start >= slice || wait > slice || core.safepoint.is_requested() {
                 self.cycle.ledger.count_waiting(core.now() - start);
                 break;
             }
             relax();
         }
-        // Once the runway is used up, staying alive comes first.
-        let rest = if runway > Bytes::ZERO { PROGRAM_PER_ASSIST } else { PROGRAM_PER_ASSIST / 16.0 };
+        // Past the end of the runway, the program's share shrinks with what is left of the reserve.
+        let left = core.size_of(core.space.usage().free.saturating_sub(core.plan().floor));
+        let left = left.share_of(core.options.reserve.of(core.layout.max_heap) / 2);
+        let rest = PROGRAM_PER_ASSIST * if runway > Bytes::ZERO { 1.0 } else { left.min(1.0).powi(4) / 2.0 };
         thread.rests_until.set(core.now() + (core.now() - start).mul_f64(rest));
     }
 

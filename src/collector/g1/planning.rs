@@ -82,6 +82,8 @@ impl G1 {
         plan.survivor_capacity = (eden.size / options.survivor_ratio).max(core.layout.region_size);
         plan.humongous = (free / 2).min(plan.capacity / 4).max(core.layout.region_size);
         plan.dirty_slots = if eden.promote { usize::MAX } else { slots_that_fit(&state.policies.predictor, budget) };
+        let too_popular = 8 * slots_that_fit(&state.policies.predictor, budget);
+        core.space.limit_remembered_sets(too_popular.max(core.space.geometry.region_words().0));
         *core.plan.lock() = plan;
         (inputs, eden)
     }
