@@ -98,8 +98,8 @@ pub const FAULTS: &[Fault] = &[
         name: "relaxed mark",
         file: "space/bitmap.rs",
         function: "merge_cell",
-        shipped: "fetch_or(bits, Release)",
-        broken: "fetch_or(bits, Relaxed)",
+        shipped: "self.0[cell].fetch_or(bits, Release)",
+        broken: "self.0[cell].fetch_or(bits, Relaxed)",
     },
     Fault {
         name: "marks set by load and store",
