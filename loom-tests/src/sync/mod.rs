@@ -1,6 +1,6 @@
 //! Stands in for the shipped `sync` module.
 //!
-//! An execution is set up and checked by one thread, on plain values. Only within its one [`race`] does loom see
+//! An execution is set up and checked by one thread, on plain values. Only within its one `race` does loom see
 //! the accesses, which keeps executions cheap.
 
 mod atomics;
