@@ -13,6 +13,8 @@ mod pacer;
 mod selection;
 mod spacing;
 mod tenuring;
+#[cfg(test)]
+mod tests;
 
 pub use cost::{LinearPredictor, PausePredictor, Work};
 pub use eden::{AdaptiveEden, EdenInputs, EdenPlan, EdenSizer, NanosPerByte, YoungSample};
