@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::*;
 use crate::config::{Bytes, Percent};
 
+const CUSHION: Bytes = Bytes::mib(8);
 const REGION: Bytes = Bytes::kib(128);
 
 fn nanos(count: f64) -> Duration {
@@ -151,7 +152,7 @@ fn paced_cycle(work: Duration, worker_share: f64) -> (Bytes, Duration) {
     pacer.start(Bytes::mib(100), runway);
     while done < work {
         (runway, done) = (runway - tlab, done + tlab_time.mul_f64(worker_share));
-        while done < work && !pacer.debt(runway, done).is_zero() {
+        while done < work && !pacer.debt(runway, CUSHION, done).is_zero() {
             (done, helped) = (done + slice, helped + slice);
         }
     }
@@ -164,15 +165,20 @@ fn pacing_ends_a_cycle_within_its_runway_and_asks_nothing_of_a_program_whose_wor
     assert_eq!(paced_cycle(expected, 2.0).1, Duration::ZERO);
     for worker_share in [0.0, 0.5] {
         let (left, helped) = paced_cycle(expected, worker_share);
-        assert!(left > Bytes::ZERO && left < Bytes::mib(25) && !helped.is_zero(), "{left} left");
+        assert!(left > CUSHION && left < Bytes::mib(32) && !helped.is_zero(), "{left} left");
     }
 }
 
 #[test]
-fn a_debt_remains_for_as_long_as_the_runway_is_used_up() {
+fn a_cycle_of_five_times_the_expected_work_still_ends_before_memory_does() {
+    assert!(paced_cycle(Duration::from_millis(150), 0.0).0 > Bytes::ZERO);
+}
+
+#[test]
+fn a_program_that_allocates_nothing_owes_nothing_however_full_the_heap() {
     let mut pacer = Pacer::default();
     pacer.start(Bytes::mib(100), Bytes::mib(1));
-    assert!((1..100).all(|step| !pacer.debt(Bytes::ZERO, Duration::from_millis(10 * step)).is_zero()));
+    assert!(pacer.debt(Bytes::mib(1), CUSHION, Duration::ZERO).is_zero());
 }
 
 #[test]

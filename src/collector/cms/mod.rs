@@ -203,7 +203,7 @@ impl Algorithm for Cms {
             let (state, done) = (&mut *self.state.lock(), self.cycle.ledger.work_time());
             let is_idling = |race: &Race| done < (core.now() - race.since).mul_f64(LEAST_DUTY);
             let runway = Cms::runway(core, &state.generations);
-            !state.pacer.debt(runway, done).is_zero()
+            !state.pacer.debt(runway, Bytes::ZERO, done).is_zero()
                 || runway == Bytes::ZERO
                 || state.race.as_ref().is_none_or(is_idling)
         };

@@ -75,11 +75,10 @@ impl G1 {
         G1 { cycle, state: Mutex::new(state), pacer: Mutex::default(), has_candidates: AtomicBool::new(false) }
     }
 
-    /// What can still become old before half of the reserve is gone. The other half is for mixed pauses to copy into.
-    fn runway(core: &Core, usage: &Usage) -> Bytes {
+    /// What can still become old before allocation fails.
+    fn room(core: &Core, usage: &Usage) -> Bytes {
         let plan = core.plan();
-        let free =
-            core.size_of(usage.free.saturating_sub(plan.floor)) - core.options.reserve.of(core.layout.max_heap) / 2;
+        let free = core.size_of(usage.free.saturating_sub(plan.floor));
         // An eden that will be evacuated takes a fixed amount, however much of it is in use.
         if core.space.allocator().is_eden_evacuable() { free + core.size_of(usage.eden) - plan.eden } else { free }
     }
@@ -111,7 +110,7 @@ impl G1 {
         let (core, usage) = (pause.core, pause.core.space.usage());
         self.set_candidates(core, state, Vec::new());
         self.cycle.start(pause);
-        self.pacer.lock().start(core.size_of(usage.old + usage.humongous), G1::runway(core, &usage));
+        self.pacer.lock().start(core.size_of(usage.old + usage.humongous), G1::room(core, &usage));
         state.growth = Some((core.now(), Bytes::ZERO));
         core.off_heap.note_cycle();
         if pause.record.kind == PauseKind::Young {
@@ -181,12 +180,16 @@ impl Algorithm for G1 {
             return;
         }
         let is_flooding = core.logs.overwritten.backlog() > OVERWRITTEN_BACKLOG;
-        let (start, runway) = (core.now(), G1::runway(core, &core.space.usage()));
+        let (start, usage) = (core.now(), core.space.usage());
+        // A cycle aims to leave half of the reserve, for mixed pauses to copy into.
+        let (room, cushion) = (G1::room(core, &usage), core.options.reserve.of(core.layout.max_heap) / 2);
         // Outside a cycle, the work is the walks that mixed pauses are waiting for, or the wait between those pauses.
         let owes = || match is_cycling {
-            true => !self.pacer.lock().debt(runway, self.cycle.ledger.work_time()).is_zero(),
+            true => !self.pacer.lock().debt(room, cushion, self.cycle.ledger.work_time()).is_zero(),
             // An eden that outgrew its plan would leave the next mixed pause no time for old regions.
-            false if is_waiting_to_mix => runway == Bytes::ZERO || core.space.usage().eden_allocated > core.plan().eden,
+            false if is_waiting_to_mix => {
+                core.options.pause_interval.is_none() && usage.eden_allocated > core.plan().eden
+            }
             false => has_candidates || !core.has_core_for_worker(0),
         };
         let must_help = is_flooding || core.options.pace_allocation && owes();
@@ -211,10 +214,8 @@ impl Algorithm for G1 {
             }
             relax();
         }
-        // Past the end of the runway, the program's share shrinks with what is left of the reserve.
-        let left = core.size_of(core.space.usage().free.saturating_sub(core.plan().floor));
-        let left = left.share_of(core.options.reserve.of(core.layout.max_heap) / 2);
-        let rest = PROGRAM_PER_ASSIST * if runway > Bytes::ZERO { 1.0 } else { left.min(1.0).powi(4) / 2.0 };
+        // Within the cushion, staying alive comes first.
+        let rest = if room > cushion { PROGRAM_PER_ASSIST } else { PROGRAM_PER_ASSIST / 16.0 };
         thread.rests_until.set(core.now() + (core.now() - start).mul_f64(rest));
     }
 
