@@ -1,8 +1,8 @@
 //! A retreating barrier that skips objects which the marker has yet to reach. It loses an object, and exits with
 //! the interleaving.
 //!
-//! "Either I see the mark, or the marker sees my store" needs a fence on both sides, and the marker has none
-//! between setting a mark and reading the fields.
+//! "Either I see the mark, or the marker sees my store" needs the marker to set a mark and fence before it reads
+//! the fields, and it does neither.
 
 use std::sync::atomic::Ordering::SeqCst;
 

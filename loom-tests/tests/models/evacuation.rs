@@ -94,7 +94,7 @@ fn an_evacuation_abandoned_while_another_lane_copies_is_undone() {
         ("only one lane undone", "still forwarded"),
         ("slots not restored", "not restored"),
     ];
-    let outcomes = &["undone with 2 forwarded", "undone with 3 forwarded"];
+    let outcomes = &["undone with 1 forwarded", "undone with 2 forwarded"];
     abandon(Model { preemptions: Some(4), outcomes, twins }, true, Some(0));
 }
 

@@ -138,6 +138,8 @@ impl G1 {
         let is_short = pause.excuse == Some(Miss::MemoryShort);
         let least =
             state.least_per_pause.min(state.most_per_pause).max(usize::from(is_short || !core.options.pause_deadline));
+        // If nothing was chosen though memory is short, one region would only buy another cycle.
+        let least = if is_short && positions.is_empty() { offered } else { least };
         if positions.len() < least.min(offered) {
             let taken: HashSet<_> = positions.iter().copied().collect();
             let others = (0..offered).filter(|position| !taken.contains(position));
