@@ -136,10 +136,12 @@ impl G1 {
         positions.truncate(state.most_per_pause);
         let usage = space.usage();
         let is_short = pause.excuse == Some(Miss::MemoryShort);
-        let least =
-            state.least_per_pause.min(state.most_per_pause).max(usize::from(is_short || !core.options.pause_deadline));
-        // If nothing was chosen though memory is short, one region would only buy another cycle.
-        let least = if is_short && positions.is_empty() { offered } else { least };
+        let least = if is_short && positions.is_empty() {
+            // One region would only buy another cycle.
+            offered
+        } else {
+            state.least_per_pause.min(state.most_per_pause).max(usize::from(!core.options.pause_deadline))
+        };
         if positions.len() < least.min(offered) {
             let taken: HashSet<_> = positions.iter().copied().collect();
             let others = (0..offered).filter(|position| !taken.contains(position));
