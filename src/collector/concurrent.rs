@@ -237,3 +237,25 @@ impl<P: CyclePhase> Ledger<P> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Collection, Heap, Ref};
+
+    #[test]
+    fn marking_ends_even_if_every_slice_is_over_as_it_begins() {
+        let heap = Heap::with_flags(["-Xmx16m", "-XX:+UseSerialGC"]).unwrap();
+        heap.attach(|m| {
+            let kept = m.new_array::<Ref<u64>>(5000).unwrap();
+            kept.get(m).iter().for_each(|slot| slot.set(m, Some(m.alloc(7).unwrap())));
+            m.collect(Collection::Full);
+            let (core, array) = (m.context().core, kept.get(m).object());
+            let marking = Marking::new(core.space.geometry, 1);
+            Marking::take_snapshot(&core.space);
+            Marker::new(&core.logs, &marking, 0).shade(array.into());
+            assert!((0..5000).any(|_| mark(core, &marking, 0, || true).is_none()));
+            assert!(kept.get(m).iter().all(|slot| core.space.marks.is_marked(slot.get(m).unwrap().object())));
+        });
+    }
+}

@@ -5,7 +5,7 @@
 
 use super::frontier::{Frontier, follow_near, prefetch_object};
 use super::references::{Discovered, Tracer};
-use crate::barrier::Logs;
+use crate::barrier::{LOG_CAPACITY, Logs};
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
 use crate::space::{Geometry, MarkBuffer, RegionId, Space, Walk};
 use crate::threads::WorkPool;
@@ -13,6 +13,8 @@ use crate::threads::WorkPool;
 /// Objects between looks at the clock, the safepoint and the thieves.
 const STRIDE: usize = if cfg!(g1gc_loom) { 1 } else { 512 };
 const ARRAY_SLICE: Words = Words(if cfg!(g1gc_loom) { 1 } else { 1024 });
+/// Logs wait while there is other work, which marks most of their entries, until they hold this many.
+const TOLERATED_BACKLOG: usize = 64 * LOG_CAPACITY;
 
 pub enum Task {
     Objects(Vec<Object>),
@@ -89,16 +91,22 @@ impl<'a> Marker<'a> {
     }
 
     /// Marks until there is no work to be had, or `should_stop` says so. Says whether it ran out of work.
+    ///
+    /// It asks only after a stride, or a marker that is always told to stop would put back all that it took.
     pub fn run(&mut self, mut should_stop: impl FnMut() -> bool) -> bool {
         loop {
-            if !self.mark_stride() {
+            if self.frontier.len() == 0 {
                 self.finish_task();
                 if let Some(task) = self.marking.pool.take(self.lane) {
                     self.adopt(task);
                 } else if !self.take_log() {
                     return true;
                 }
-            } else if self.marking.pool.is_bare(self.lane)
+            } else if self.logs.overwritten.backlog() > TOLERATED_BACKLOG {
+                self.take_log();
+            }
+            self.mark_stride();
+            if self.marking.pool.is_bare(self.lane)
                 && let Some(objects) = self.frontier.split()
             {
                 self.marking.pool.add(self.lane, Task::Objects(objects));
@@ -121,8 +129,9 @@ impl<'a> Marker<'a> {
     fn take_log(&mut self) -> bool {
         let Some(log) = self.logs.overwritten.pop() else { return false };
         // Held as a task, so that others do not take the trace for finished.
-        self.marking.pool.hold();
-        self.holds_task = true;
+        if !std::mem::replace(&mut self.holds_task, true) {
+            self.marking.pool.hold();
+        }
         // SAFETY: the entries were read from slots. One outside the snapshot may be stale, and is not followed.
         log.into_iter().for_each(|bits| self.shade(unsafe { SlotValue::from_bits(bits) }));
         true
@@ -142,8 +151,7 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// Says whether the frontier may hold more.
-    fn mark_stride(&mut self) -> bool {
+    fn mark_stride(&mut self) {
         let (marks, geometry, mut buffer) = (&self.space.marks, self.geometry, MarkBuffer::new(self.space));
         let fetch = |object: Object| {
             prefetch_object(object.address());
@@ -151,10 +159,7 @@ impl<'a> Marker<'a> {
         };
         let mut next = None;
         for _ in 0..STRIDE {
-            let Some(object) = next.take().or_else(|| self.frontier.pop(fetch)) else {
-                buffer.publish();
-                return false;
-            };
+            let Some(object) = next.take().or_else(|| self.frontier.pop(fetch)) else { break };
             if !buffer.mark(object) {
                 continue;
             }
@@ -180,7 +185,6 @@ impl<'a> Marker<'a> {
         }
         next.inspect(|&object| self.frontier.push(object, true));
         buffer.publish();
-        true
     }
 
     /// Says whether that was a stride's worth of work.
