@@ -13,21 +13,21 @@ pub const FAULTS: &[Fault] = &[
     Fault {
         name: "no snapshot barrier",
         file: "barrier/mod.rs",
-        function: "write",
-        shipped: "self.keep_alive(slot.load())",
+        function: "write_with",
+        shipped: "self.log_overwritten(slot.load(), &is_reference)",
         broken: "",
     },
     Fault {
         name: "no store barrier",
         file: "barrier/mod.rs",
-        function: "write",
-        shipped: "self.after_store(slot, value)",
+        function: "write_with",
+        shipped: "self.log_store(slot, value, &is_reference)",
         broken: "",
     },
     Fault {
         name: "store logged before it is made",
         file: "barrier/mod.rs",
-        function: "write",
+        function: "write_with",
         shipped: "slot.store(value)",
         broken: "self.after_store(slot, value); slot.store(value); return",
     },
@@ -118,8 +118,8 @@ pub const FAULTS: &[Fault] = &[
     Fault {
         name: "stores within a region still filtered",
         file: "barrier/mod.rs",
-        function: "set_mode",
-        shipped: "mode == Mode::Updating",
+        function: "set_skips_stores",
+        shipped: "self.mode.get() == Mode::Updating",
         broken: "false",
     },
     Fault {

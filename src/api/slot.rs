@@ -15,6 +15,10 @@ pub unsafe trait Kind: 'static {
     /// A value of this kind, as the program holds it.
     type Value<'m>: Copy;
 
+    /// Whether values can be immediates other than null.
+    #[doc(hidden)]
+    const HAS_IMMEDIATES: bool = true;
+
     #[doc(hidden)]
     fn encode(value: Self::Value<'_>) -> usize;
 
@@ -58,6 +62,7 @@ pub struct Maybe<T: ?Sized>(PhantomData<*mut T>);
 // SAFETY: the word is the object's address.
 unsafe impl<T: ?Sized + Managed> Kind for Always<T> {
     type Value<'m> = Gc<'m, T>;
+    const HAS_IMMEDIATES: bool = false;
 
     #[inline(always)]
     fn encode(value: Gc<'_, T>) -> usize {
@@ -74,6 +79,7 @@ unsafe impl<T: ?Sized + Managed> Kind for Always<T> {
 // SAFETY: the word is the object's address, or zero.
 unsafe impl<T: ?Sized + Managed> Kind for Maybe<T> {
     type Value<'m> = Option<Gc<'m, T>>;
+    const HAS_IMMEDIATES: bool = false;
 
     #[inline(always)]
     fn encode(value: Option<Gc<'_, T>>) -> usize {
@@ -141,7 +147,12 @@ impl<K: Kind> Slot<K> {
     /// Replaces the value.
     #[inline(always)]
     pub fn set(&self, mutator: &Mutator, value: K::Value<'_>) {
-        mutator.barrier().write(self.raw(), encode::<K>(value));
+        if K::HAS_IMMEDIATES {
+            mutator.barrier().write(self.raw(), encode::<K>(value));
+        } else {
+            // SAFETY: the kind says that it is null or a reference.
+            unsafe { mutator.barrier().write_reference(self.raw(), encode::<K>(value)) };
+        }
     }
 
     /// Replaces the value and returns the old one, atomically.

@@ -24,7 +24,9 @@ impl Log {
     #[inline(always)]
     pub fn append_if(&self, wanted: bool, entry: usize) -> bool {
         let length = self.length.get();
-        self.entries[length % LOG_CAPACITY].set(entry);
+        debug_assert!(length < LOG_CAPACITY);
+        // SAFETY: a log is never left full.
+        unsafe { self.entries.get_unchecked(length) }.set(entry);
         let length = length + usize::from(wanted);
         self.length.set(length);
         length == LOG_CAPACITY

@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use log::{LOG_CAPACITY, Log, LogQueue};
 pub use refine::{StoreEntry, refine};
 
-use crate::object::{Reference, Slot, SlotValue, Words};
+use crate::object::{Address, Reference, Slot, SlotValue};
 use crate::space::{Attributes, Geometry, Space};
 use crate::sync::Ordering::{Relaxed, Release};
 use crate::sync::{Alarm, AtomicBool, AtomicU8, Cell};
@@ -31,6 +31,8 @@ use crate::sync::{Alarm, AtomicBool, AtomicU8, Cell};
 const WAKE_REFINER_AT: usize = 8 * LOG_CAPACITY;
 /// Past this backlog a thread refines its own log, which bounds what a pause inherits.
 const REFINE_IN_PLACE_AT: usize = 24 * LOG_CAPACITY;
+/// The local span while no region is young or tracked. The barrier after a store then ends at its first branch.
+const ALL_LOCAL: usize = usize::MAX;
 
 /// What the concurrent cycle asks of barriers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,10 +78,8 @@ pub struct Barrier {
     pub attention: AtomicBool,
     pub mode: Cell<Mode>,
     pub geometry: Geometry,
-    /// How much of the heap references into which may need logging: all, or nothing while no region is young or
-    /// tracked. With nothing, the barrier after a store ends at its first branch, whatever the value.
-    pub watched: Cell<Words>,
-    /// A store is not logged if slot and value differ only in bits below this: the size of a region, or zero.
+    /// A store is not logged if slot and value differ only in bits below this: the size of a region, or zero, or
+    /// [`ALL_LOCAL`].
     pub local_span: Cell<usize>,
     /// The attribute table, offset so that an address shifted by the region size indexes it.
     pub attributes: *const AtomicU8,
@@ -95,7 +95,6 @@ impl Barrier {
             attention: AtomicBool::new(true),
             mode: Cell::new(Mode::Idle),
             geometry,
-            watched: Cell::new(geometry.size),
             local_span: Cell::new(geometry.region_bytes),
             attributes: logs.space.attributes.entries().as_ptr().wrapping_sub(geometry.base.0 >> geometry.region_shift),
             logs,
@@ -111,11 +110,12 @@ impl Barrier {
 
     pub fn set_mode(&self, mode: Mode) {
         self.mode.set(mode);
-        self.local_span.set(if mode == Mode::Updating { 0 } else { self.geometry.region_bytes });
+        self.set_skips_stores(self.local_span.get() == ALL_LOCAL);
     }
 
     pub fn set_skips_stores(&self, skips: bool) {
-        self.watched.set(if skips { Words(0) } else { self.geometry.size });
+        let usual = if self.mode.get() == Mode::Updating { 0 } else { self.geometry.region_bytes };
+        self.local_span.set(if skips { ALL_LOCAL } else { usual });
     }
 
     #[inline(always)]
@@ -126,11 +126,30 @@ impl Barrier {
     /// Stores `value` in `slot`, which is in the heap.
     #[inline(always)]
     pub fn write(&self, slot: Slot, value: SlotValue) {
+        self.write_with(slot, value, |value| self.is_reference(value));
+    }
+
+    /// [`Barrier::write`] with a shorter test of values, which for a constant is none.
+    ///
+    /// # Safety
+    /// `value` is null or a reference.
+    #[inline(always)]
+    pub unsafe fn write_reference(&self, slot: Slot, value: SlotValue) {
+        self.write_with(slot, value, |value| value != SlotValue::NULL);
+    }
+
+    #[inline(always)]
+    fn write_with(&self, slot: Slot, value: SlotValue, is_reference: impl Fn(SlotValue) -> bool) {
         if self.is_marking() {
-            self.keep_alive(slot.load());
+            self.log_overwritten(slot.load(), &is_reference);
         }
         slot.store(value);
-        self.after_store(slot, value);
+        self.log_store(slot, value, &is_reference);
+    }
+
+    #[inline(always)]
+    fn is_reference(&self, value: SlotValue) -> bool {
+        self.geometry.referent(value).is_some()
     }
 
     #[inline(always)]
@@ -157,15 +176,24 @@ impl Barrier {
     /// Has the marker treat `value` as live.
     #[inline(always)]
     pub fn keep_alive(&self, value: SlotValue) {
-        if self.overwritten.append_if(self.geometry.referent(value).is_some(), value.bits()) {
+        self.log_overwritten(value, |value| self.is_reference(value));
+    }
+
+    #[inline(always)]
+    fn log_overwritten(&self, value: SlotValue, is_reference: impl Fn(SlotValue) -> bool) {
+        if self.overwritten.append_if(is_reference(value), value.bits()) {
             self.hand_over_overwritten();
         }
     }
 
     #[inline(always)]
     pub fn after_store(&self, slot: Slot, value: SlotValue) {
-        let is_watched = value.referent(self.geometry.base, self.watched.get()).is_some();
-        if is_watched && (slot.address().0 ^ value.bits()) >= self.local_span.get() {
+        self.log_store(slot, value, |value| self.is_reference(value));
+    }
+
+    #[inline(always)]
+    fn log_store(&self, slot: Slot, value: SlotValue, is_reference: impl Fn(SlotValue) -> bool) {
+        if (slot.address().0 ^ value.bits()) >= self.local_span.get() && is_reference(value) {
             let reason = self.attributes_at(slot.address().0).edge_to(self.attributes_at(value.bits()));
             if self.stores.append_if(reason != Attributes::NONE, StoreEntry::new(slot, reason).0) {
                 self.hand_over_stores();
@@ -175,7 +203,7 @@ impl Barrier {
 
     #[inline(always)]
     fn attributes_at(&self, address: usize) -> Attributes {
-        debug_assert!(self.geometry.contains(crate::object::Address(address)));
+        debug_assert!(self.geometry.contains(Address(address)));
         // SAFETY: callers pass addresses in the heap, whose regions the table covers, and `logs` keeps it alive.
         Attributes(unsafe { &*self.attributes.wrapping_add(address >> self.geometry.region_shift) }.load(Relaxed))
     }

@@ -87,12 +87,6 @@ impl Core {
         if size < self.layout.max_heap { Ok(Words::covering(size)) } else { Err(Error::TooLarge) }
     }
 
-    /// Zeroes what an object of `size` would take of `reservation`.
-    pub fn zero_reserved(&self, reservation: &Reservation, size: Words) {
-        // SAFETY: reserved regions are their holder's alone.
-        self.space.soiled_parts(reservation, size).into_iter().for_each(|part| unsafe { self.space.zero(part) });
-    }
-
     /// A zeroed humongous object, if there is room without a collection. The caller sets any length at once.
     pub fn allocate_humongous_now(&self, thread: &Thread, header: Header, size: Words) -> Result<Object, Error> {
         let needed = self.space.geometry.regions_for(size);
@@ -103,7 +97,7 @@ impl Core {
             thread.refused_humongous.set(Some(size));
             return Err(Error::BudgetExceeded);
         };
-        self.zero_reserved(&reservation, size);
+        self.space.zero_reserved(&reservation, size);
         Ok(self.publish_humongous(thread, reservation, header, size))
     }
 

@@ -145,6 +145,8 @@ struct Books {
     cycle: Account,
     /// The part of the cycle's assist time that was only waiting.
     waited: Duration,
+    /// The part that the logs called for, and that an earlier start would not have saved.
+    drained: Duration,
 }
 
 /// Where a cycle is, and what it has cost.
@@ -173,8 +175,14 @@ impl<P: CyclePhase> Ledger<P> {
         books.cycle.worker_time + books.cycle.assist_time.saturating_sub(books.waited)
     }
 
-    pub fn assist_time(&self) -> Duration {
-        self.books.lock().cycle.assist_time
+    /// The time that mutators have lost because this cycle was behind their allocation.
+    pub fn held_back(&self) -> Duration {
+        let books = self.books.lock();
+        books.cycle.assist_time.saturating_sub(books.drained)
+    }
+
+    pub fn count_draining(&self, time: Duration) {
+        self.books.lock().drained += time;
     }
 
     pub fn count_waiting(&self, time: Duration) {
@@ -193,7 +201,7 @@ impl<P: CyclePhase> Ledger<P> {
     pub fn open(&self, pause: &mut Stopped<'_>, first: P) {
         let (id, start) = (pause.core.history.lock().take_id(), pause.core.now());
         let account = Account { start, ..Account::default() };
-        *self.books.lock() = Books { id, phase: account, cycle: account, waited: Duration::ZERO };
+        *self.books.lock() = Books { id, phase: account, cycle: account, ..Books::default() };
         self.phase.store(first, Release);
         pause.wakes_workers = true;
     }

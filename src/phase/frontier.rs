@@ -1,12 +1,13 @@
 //! One tracer's private work.
 //!
 //! What lies near the object being scanned is probably in the cache, and is taken depth first. All else passes
-//! through a short queue, and is prefetched on its way in, so that many misses overlap.
+//! through a short queue, so that many misses overlap: a tracer may prefetch for an item as it comes in, and again,
+//! knowing what the first fetched, half-way.
 
 use crate::object::Address;
 use crate::sync::prefetch;
 
-const QUEUE_LENGTH: usize = 16;
+const QUEUE_LENGTH: usize = 32;
 const NEAR_BYTES: usize = 1024;
 const STEPS_AHEAD: usize = 8;
 /// The most that is handed to a thief at once.
@@ -34,14 +35,16 @@ pub struct Frontier<T> {
     near: Vec<T>,
     far: Vec<T>,
     queue: [T; QUEUE_LENGTH],
+    /// Positions in the queue, in rising order.
     taken: usize,
+    half_way: usize,
     queued: usize,
 }
 
 impl<T: Copy> Frontier<T> {
     /// `blank` fills the unused places, and is never returned.
     pub fn new(blank: T) -> Frontier<T> {
-        Frontier { near: Vec::new(), far: Vec::new(), queue: [blank; QUEUE_LENGTH], taken: 0, queued: 0 }
+        Frontier { near: Vec::new(), far: Vec::new(), queue: [blank; QUEUE_LENGTH], taken: 0, half_way: 0, queued: 0 }
     }
 
     #[inline(always)]
@@ -50,16 +53,20 @@ impl<T: Copy> Frontier<T> {
     }
 
     #[inline(always)]
-    pub fn pop(&mut self, prefetch: impl Fn(T)) -> Option<T> {
+    pub fn pop(&mut self, on_entry: impl Fn(T), at_half_way: impl Fn(T)) -> Option<T> {
         if let Some(item) = self.near.pop() {
             return Some(item);
         }
         while self.queued - self.taken < QUEUE_LENGTH
             && let Some(item) = self.far.pop()
         {
-            prefetch(item);
+            on_entry(item);
             self.queue[self.queued % QUEUE_LENGTH] = item;
             self.queued += 1;
+        }
+        while self.half_way < self.queued.min(self.taken + QUEUE_LENGTH / 2) {
+            at_half_way(self.queue[self.half_way % QUEUE_LENGTH]);
+            self.half_way += 1;
         }
         (self.taken < self.queued).then(|| {
             self.taken += 1;
@@ -92,7 +99,7 @@ impl<T: Copy> Frontier<T> {
     /// Gives up all of the work, in time that does not depend on how much there is.
     pub fn take_all(&mut self) -> impl Iterator<Item = Vec<T>> + use<T> {
         self.near.extend((self.taken..self.queued).map(|position| self.queue[position % QUEUE_LENGTH]));
-        self.taken = self.queued;
+        (self.taken, self.half_way) = (self.queued, self.queued);
         [std::mem::take(&mut self.near), std::mem::take(&mut self.far)].into_iter().filter(|items| !items.is_empty())
     }
 }

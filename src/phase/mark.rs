@@ -3,9 +3,11 @@
 //! A marker holds work only between [`Marker::new`] and its drop, which never span a safepoint. So a pause finds
 //! every grey object in the pool or in a log. All of them are in the snapshot, which young pauses leave alone.
 
+use std::hint::select_unpredictable;
+
 use super::frontier::{Frontier, follow_near, prefetch_object};
 use super::references::{Discovered, Tracer};
-use crate::barrier::{LOG_CAPACITY, Logs};
+use crate::barrier::Logs;
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
 use crate::space::{Geometry, MarkBuffer, RegionId, Space, Walk};
 use crate::threads::WorkPool;
@@ -13,8 +15,6 @@ use crate::threads::WorkPool;
 /// Objects between looks at the clock, the safepoint and the thieves.
 const STRIDE: usize = if cfg!(g1gc_loom) { 1 } else { 512 };
 const ARRAY_SLICE: Words = Words(if cfg!(g1gc_loom) { 1 } else { 1024 });
-/// Logs wait while there is other work, which marks most of their entries, until they hold this many.
-const TOLERATED_BACKLOG: usize = 64 * LOG_CAPACITY;
 
 pub enum Task {
     Objects(Vec<Object>),
@@ -102,8 +102,6 @@ impl<'a> Marker<'a> {
                 } else if !self.take_log() {
                     return true;
                 }
-            } else if self.logs.overwritten.backlog() > TOLERATED_BACKLOG {
-                self.take_log();
             }
             self.mark_stride();
             if self.marking.pool.is_bare(self.lane)
@@ -129,9 +127,8 @@ impl<'a> Marker<'a> {
     fn take_log(&mut self) -> bool {
         let Some(log) = self.logs.overwritten.pop() else { return false };
         // Held as a task, so that others do not take the trace for finished.
-        if !std::mem::replace(&mut self.holds_task, true) {
-            self.marking.pool.hold();
-        }
+        self.marking.pool.hold();
+        self.holds_task = true;
         // SAFETY: the entries were read from slots. One outside the snapshot may be stale, and is not followed.
         log.into_iter().for_each(|bits| self.shade(unsafe { SlotValue::from_bits(bits) }));
         true
@@ -153,13 +150,14 @@ impl<'a> Marker<'a> {
 
     fn mark_stride(&mut self) {
         let (marks, geometry, mut buffer) = (&self.space.marks, self.geometry, MarkBuffer::new(self.space));
-        let fetch = |object: Object| {
-            prefetch_object(object.address());
-            marks.prefetch(object.address());
+        let fetch_mark = |object: Object| marks.prefetch(object.address());
+        // Most of a dense graph's edges lead to marked objects. A branch on that would be mispredicted.
+        let fetch_object = |object: Object| {
+            prefetch_object(select_unpredictable(marks.looks_marked(object), geometry.base, object.address()));
         };
         let mut next = None;
         for _ in 0..STRIDE {
-            let Some(object) = next.take().or_else(|| self.frontier.pop(fetch)) else { break };
+            let Some(object) = next.take().or_else(|| self.frontier.pop(fetch_mark, fetch_object)) else { break };
             if !buffer.mark(object) {
                 continue;
             }

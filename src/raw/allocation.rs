@@ -100,7 +100,7 @@ impl Context<'_> {
         let cancel = |reservation| core.space.allocator().cancel(reservation);
         let reservation = scopeguard::guard(core.reserve_humongous(self.thread, size)?, cancel);
         let prepare = || {
-            core.zero_reserved(&reservation, if data.is_some() { shape.fixed_size() } else { size });
+            core.space.zero_reserved(&reservation, if data.is_some() { shape.fixed_size() } else { size });
             copy_data(core.space.geometry.bottom(reservation.first()));
         };
         // SAFETY: passed on to the caller. Collections leave reserved regions alone.

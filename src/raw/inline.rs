@@ -20,14 +20,15 @@
 //!     return [slot]                                     an acquiring load
 //!
 //! write(slot, value):
-//!     if byte[t + MODE] == MODE_MARKING and is_within([slot], [t + HEAP_WORDS]):
+//!     if byte[t + MODE] == MODE_MARKING and is_reference([slot]):
 //!         if append(t + OVERWRITTEN_LOG, the value just tested): hand_over_overwritten()
 //!     [slot] = value                                    a releasing store
-//!     if is_within(value, [t + WATCHED_WORDS]) and (slot xor value) >= [t + LOCAL_SPAN]:
+//!     if (slot xor value) >= [t + LOCAL_SPAN] and is_reference(value):
 //!         reason = (attributes(slot) >> SOURCE_SHIFT) and attributes(value)
 //!         if reason != 0 and append(t + STORE_LOG, slot or reason): hand_over_stores()
 //!
-//! is_within(value, words) = rotate_right(value - [t + HEAP_BASE], 1) < 4 * words
+//! is_reference(value) = rotate_right(value - [t + HEAP_BASE], 1) < 4 * [t + HEAP_WORDS]
+//!                       or just value != 0, for a slot that holds no other immediate
 //! attributes(address) = byte[[t + ATTRIBUTES] + (address >> [t + REGION_SHIFT])]
 //! append(log, entry):                                   says whether the log is now full
 //!     [log + LOG_ENTRIES + 8 * [log + LOG_LENGTH]] = entry
@@ -37,7 +38,7 @@
 //!
 //! Of the slow paths, only `poll` is a safepoint, and none may come inside a `write`. The words at [`HEAP_BASE`],
 //! [`HEAP_WORDS`], [`REGION_SHIFT`] and [`ATTRIBUTES`] are the same for every thread of a heap and
-//! never change, so code can have them as constants. Those at [`MODE`], [`WATCHED_WORDS`] and [`LOCAL_SPAN`]
+//! never change, so code can have them as constants. Those at [`MODE`] and [`LOCAL_SPAN`]
 //! change only at a safepoint.
 
 use std::mem::offset_of;
@@ -61,12 +62,11 @@ pub const MODE: usize = offset_of!(Thread, barrier.mode);
 pub const HEAP_BASE: usize = offset_of!(Thread, barrier.geometry.base);
 /// The offset of the heap's size in words.
 pub const HEAP_WORDS: usize = offset_of!(Thread, barrier.geometry.size);
-/// The offset of a region's size in bytes, or of zero while CMS marks and stores within a region are logged too.
+/// The offset of a region's size in bytes, or of zero while CMS marks and stores within a region are logged too, or
+/// of the largest word while no store needs logging.
 pub const LOCAL_SPAN: usize = offset_of!(Thread, barrier.local_span);
 /// The offset of the logarithm of a region's size.
 pub const REGION_SHIFT: usize = offset_of!(Thread, barrier.geometry.region_shift);
-/// The offset of the heap's size in words, or of zero while no store needs logging.
-pub const WATCHED_WORDS: usize = offset_of!(Thread, barrier.watched);
 /// The offset of the address of the table with a byte for each region, biased for indexing by shifted addresses.
 pub const ATTRIBUTES: usize = offset_of!(Thread, barrier.attributes);
 /// The offset of the log of stores.

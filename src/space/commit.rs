@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use super::{RegionId, Reservation, Space};
+use super::{Reservation, Space};
 use crate::config::Bytes;
 use crate::object::{Address, Words};
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{fill_words, page_size};
+use crate::sync::{fill_words, page_size, zero_cold_words};
 
 const SMALLEST_PAGE: Words = Words::covering(Bytes::kib(4));
 /// The most that one call gives back, which bounds how long the allocation lock is held.
 const RELEASE_STEP: Bytes = Bytes::mib(2);
+/// An object this large would push most else out of a core's own cache.
+const TOO_LARGE_TO_STAY_WARM: Words = Words::covering(Bytes::kib(128));
 
 impl Space {
     fn word_range(&self, regions: Range<usize>) -> Range<usize> {
@@ -53,13 +55,22 @@ impl Space {
         released
     }
 
-    /// The parts of the first `size` words of `reservation` that are not known to be zero.
-    pub fn soiled_parts(&self, reservation: &Reservation, size: Words) -> Vec<Range<Address>> {
-        let end = self.geometry.bottom(reservation.first()) + size;
-        let allocator = self.allocator();
-        let soiled = |region: &RegionId| allocator.pool.soiled.contains(region.index());
-        let bounds = reservation.regions().filter(soiled).map(|region| self.geometry.bounds(region));
-        bounds.map(|bounds| bounds.start..bounds.end.min(end)).filter(|part| !part.is_empty()).collect()
+    /// Zeroes what an object of `size` would take of `reservation`.
+    pub fn zero_reserved(&self, reservation: &Reservation, size: Words) {
+        let (end, allocator) = (self.geometry.bottom(reservation.first()) + size, self.allocator());
+        let soiled: Vec<_> = reservation.regions().filter(|it| allocator.pool.soiled.contains(it.index())).collect();
+        drop(allocator);
+        for Range { start, end: region_end } in soiled.into_iter().map(|region| self.geometry.bounds(region)) {
+            let part = start..end.clamp(start, region_end);
+            // SAFETY: reserved regions are their holder's alone.
+            unsafe {
+                if size < TOO_LARGE_TO_STAY_WARM {
+                    self.zero(part);
+                } else {
+                    zero_cold_words(start.as_ptr(), (part.end - start).0);
+                }
+            }
+        }
     }
 
     /// # Safety

@@ -160,7 +160,7 @@ impl Space {
             let entry = remembered::Entry::new(&self.geometry, slot, self.region_at(slot.address()).incarnation());
             let mut set = self.region_at(object.address()).remembered.lock();
             let has_merged = set.add(entry, &self.geometry, |region| self.region(region).incarnation());
-            if has_merged && set.slots_to_scan(&self.geometry) > self.most_remembered.load(Relaxed) {
+            if has_merged && set.slots_to_scan() > self.most_remembered.load(Relaxed) {
                 self.attributes.remove(self.geometry.region_of(object.address()), Attributes::TRACKED);
             }
         }
@@ -199,7 +199,7 @@ impl Space {
 
     /// At most how many slots a scan of the remembered set of `target` reads.
     pub fn remembered_slots(&self, target: RegionId) -> usize {
-        self.region(target).remembered.lock().slots_to_scan(&self.geometry)
+        self.region(target).remembered.lock().slots_to_scan()
     }
 
     /// Outdates every remembered-set entry that names a slot of `region`.
@@ -209,7 +209,7 @@ impl Space {
         // Half-way round, purge what is outdated, so that no entry lives to see its number come back.
         if next.is_multiple_of(remembered::INCARNATIONS / 2) {
             for target in &self.regions {
-                target.remembered.lock().merge_recent(&self.geometry, &|region| self.region(region).incarnation());
+                target.remembered.lock().purge(&self.geometry, &|region| self.region(region).incarnation());
             }
         }
     }

@@ -119,6 +119,31 @@ pub unsafe fn fill_words(start: *const AtomicUsize, count: usize, byte: u8) {
     unsafe { start.cast_mut().write_bytes(byte, count) }
 }
 
+/// Zeroes `count` words without fetching them first, which for memory that is not in the cache is twice as fast.
+///
+/// # Safety
+/// As for [`fill_words`].
+pub unsafe fn zero_cold_words(start: *const AtomicUsize, count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the caller has the range to itself, and the fence comes before any other access to what was streamed.
+    unsafe {
+        use std::arch::x86_64::{__m128i, _mm_setzero_si128, _mm_sfence, _mm_stream_si128};
+        let words = std::slice::from_raw_parts_mut(start.cast::<MaybeUninit<usize>>().cast_mut(), count);
+        let (head, lines, tail) = words.align_to_mut::<MaybeUninit<[__m128i; 4]>>();
+        head.iter_mut().chain(tail).for_each(|word| _ = word.write(0));
+        for line in lines {
+            (0..4)
+                .for_each(|part| _mm_stream_si128(line.as_mut_ptr().cast::<__m128i>().add(part), _mm_setzero_si128()));
+        }
+        _mm_sfence();
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: passed on to the caller.
+    unsafe {
+        fill_words(start, count, 0)
+    }
+}
+
 /// Sets each of `count` bytes as a relaxed atomic store would, only faster.
 ///
 /// # Safety

@@ -69,8 +69,8 @@ impl Compiled {
         }
     }
 
-    fn is_within(&self, value: usize, words: usize) -> bool {
-        value.wrapping_sub(self.get(HEAP_BASE)).rotate_right(1) < 4 * self.get(words)
+    fn is_reference(&self, value: usize) -> bool {
+        value.wrapping_sub(self.get(HEAP_BASE)).rotate_right(1) < 4 * self.get(HEAP_WORDS)
     }
 
     fn attributes(&self, address: usize) -> u8 {
@@ -87,13 +87,12 @@ impl Compiled {
     fn write(&self, slot: usize, value: usize) {
         if self.omitted != Omitted::BarrierBefore && byte(self.thread.addr() + MODE) == MODE_MARKING {
             let old = word(slot).load(Acquire);
-            if self.is_within(old, HEAP_WORDS) && self.append(OVERWRITTEN_LOG, old) {
+            if self.is_reference(old) && self.append(OVERWRITTEN_LOG, old) {
                 self.slow_path().hand_over_overwritten();
             }
         }
         word(slot).store(value, Release);
-        let is_watched = self.omitted != Omitted::BarrierAfter && self.is_within(value, WATCHED_WORDS);
-        if is_watched && slot ^ value >= self.get(LOCAL_SPAN) {
+        if self.omitted != Omitted::BarrierAfter && slot ^ value >= self.get(LOCAL_SPAN) && self.is_reference(value) {
             let reason = self.attributes(slot) >> SOURCE_SHIFT & self.attributes(value);
             if reason != 0 && self.append(STORE_LOG, slot | usize::from(reason)) {
                 self.slow_path().hand_over_stores();

@@ -1,7 +1,7 @@
 //! Stalls beside structures that are hard to keep out of a pause.
 //!
 //! `cargo bench --bench hard_cases -- -XX:MaxGCPauseMillis=2` builds each one and keeps changing it, amid enough
-//! lasting garbage for marking cycles and mixed pauses. Building counts too.
+//! lasting garbage for marking cycles and mixed pauses. Building counts too. A word such as `weak` picks cases by name.
 
 #[path = "../../../crates/command/src/run/clock.rs"]
 #[allow(unused)]
@@ -89,7 +89,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ("a million roots", "256m", million_roots),
     ];
     println!("{:26} wall s  worst stall ms  p99 pause ms  worst pause ms   mmu  mixed  full  cycles", "case");
-    for (name, size, case) in cases {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, size, case) in cases.into_iter().filter(|(name, ..)| words.iter().all(|word| name.contains(word))) {
         let own = [format!("-Xms{size}"), format!("-Xmx{size}"), "-XX:+AlwaysPreTouch".to_owned()];
         let heap = Heap::with_flags(own.into_iter().chain(std::env::args().filter(|word| word.starts_with("-X"))))?;
         let start = Instant::now();

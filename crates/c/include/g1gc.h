@@ -284,7 +284,7 @@ struct g1gc_thread {
     uintptr_t tlab_top, tlab_end;
     uint8_t attention, mode;
     uintptr_t heap_base;
-    size_t heap_words, region_bytes, region_shift, watched_words, local_span;
+    size_t heap_words, region_bytes, region_shift, local_span;
     uintptr_t attributes;
     void *reserved;
     struct g1gc_log stores, overwritten;
@@ -309,7 +309,6 @@ static inline g1gc_status g1gc_heap_create(const char *const *flags, size_t coun
         offsetof(g1gc_thread, heap_words),
         offsetof(g1gc_thread, local_span),
         offsetof(g1gc_thread, region_shift),
-        offsetof(g1gc_thread, watched_words),
         offsetof(g1gc_thread, attributes),
         offsetof(g1gc_thread, stores),
         offsetof(g1gc_thread, overwritten),
@@ -382,13 +381,9 @@ static inline g1gc_status g1gc_allocate_with(g1gc_thread *thread, const g1gc_sha
 }
 
 /* The rotation sends odd values out of range, so that one comparison decides. */
-static inline bool g1gc_inline_is_within(const g1gc_thread *thread, g1gc_value value, size_t words) {
-    uintptr_t offset = value - thread->heap_base;
-    return (offset >> 1 | offset << 63) < 4 * words;
-}
-
 static inline bool g1gc_is_reference(const g1gc_thread *thread, g1gc_value value) {
-    return g1gc_inline_is_within(thread, value, thread->heap_words);
+    uintptr_t offset = value - thread->heap_base;
+    return (offset >> 1 | offset << 63) < 4 * thread->heap_words;
 }
 
 static inline uintptr_t *g1gc_fields(g1gc_value object) { return (uintptr_t *)(object & ~G1GC_TAG_MASK) + 1; }
@@ -426,7 +421,7 @@ static inline unsigned g1gc_inline_attributes(const g1gc_thread *thread, uintptr
 
 static inline void g1gc_inline_after_store(g1gc_thread *thread, g1gc_value *slot, g1gc_value value) {
     uintptr_t address = (uintptr_t)slot;
-    if (g1gc_inline_is_within(thread, value, thread->watched_words) && (address ^ value) >= thread->local_span) {
+    if ((address ^ value) >= thread->local_span && g1gc_is_reference(thread, value)) {
         unsigned reason =
             g1gc_inline_attributes(thread, address) >> G1GC_SOURCE_SHIFT & g1gc_inline_attributes(thread, value);
         if (g1gc_inline_append(&thread->stores, reason != 0, address | reason)) g1gc_slow_hand_over_stores(thread);

@@ -20,7 +20,6 @@ const EXPECTED: &[(&str, usize)] = &[
     ("the offset of heap_words", inline::HEAP_WORDS),
     ("the offset of local_span", inline::LOCAL_SPAN),
     ("the offset of region_shift", inline::REGION_SHIFT),
-    ("the offset of watched_words", inline::WATCHED_WORDS),
     ("the offset of attributes", inline::ATTRIBUTES),
     ("the offset of stores", inline::STORE_LOG),
     ("the offset of overwritten", inline::OVERWRITTEN_LOG),

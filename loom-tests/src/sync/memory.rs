@@ -58,6 +58,13 @@ pub unsafe fn fill_words(start: *const AtomicUsize, count: usize, byte: u8) {
 }
 
 /// # Safety
+/// The range lies in a table.
+pub unsafe fn zero_cold_words(start: *const AtomicUsize, count: usize) {
+    // SAFETY: passed on to the caller.
+    unsafe { fill_words(start, count, 0) }
+}
+
+/// # Safety
 /// None: loom checks what the shipped function requires.
 #[track_caller]
 pub unsafe fn read_settled(word: &AtomicUsize) -> usize {

@@ -9,6 +9,7 @@
 mod cleanup;
 mod cycle;
 mod evacuation;
+mod pacing;
 mod planning;
 
 use std::time::Duration;
@@ -16,21 +17,14 @@ use std::time::Duration;
 use cycle::{Cycle, Phase};
 
 use super::{Algorithm, Core, Progress, Stopped, Urgency};
-use crate::barrier::LOG_CAPACITY;
 use crate::config::{Bytes, Options};
 use crate::phase::verify::{Expectations, MarkState};
 use crate::policy::{Candidate, Initiation, NanosPerByte, Pacer, Policies, Tenuring, YoungSample};
-use crate::space::{Geometry, RegionId, RegionKind, Usage};
+use crate::space::{Geometry, RegionId, RegionKind};
 use crate::sync::Ordering::Relaxed;
-use crate::sync::{AtomicBool, Mutex, relax};
+use crate::sync::{AtomicBool, Mutex};
 use crate::telemetry::{HeapLayout, PauseKind};
 use crate::threads::Thread;
-
-/// A thread helps with marking whenever this many overwritten references are waiting, whether it allocates or not.
-const OVERWRITTEN_BACKLOG: usize = 256 * LOG_CAPACITY;
-
-/// After helping, a thread runs the program for at least this share of as long.
-const PROGRAM_PER_ASSIST: f64 = 0.5;
 
 /// What only pauses use.
 struct State {
@@ -75,14 +69,6 @@ impl G1 {
         G1 { cycle, state: Mutex::new(state), pacer: Mutex::default(), has_candidates: AtomicBool::new(false) }
     }
 
-    /// What can still become old before allocation fails.
-    fn room(core: &Core, usage: &Usage) -> Bytes {
-        let plan = core.plan();
-        let free = core.size_of(usage.free.saturating_sub(plan.floor));
-        // An eden that will be evacuated takes a fixed amount, however much of it is in use.
-        if core.space.allocator().is_eden_evacuable() { free + core.size_of(usage.eden) - plan.eden } else { free }
-    }
-
     fn set_candidates(&self, core: &Core, state: &mut State, candidates: Vec<Candidate>) {
         state.candidates.iter().for_each(|old| core.space.untrack(RegionId::from_index(old.region)));
         candidates.iter().for_each(|new| core.space.track(RegionId::from_index(new.region)));
@@ -121,7 +107,7 @@ impl G1 {
     /// The cycle has begun to give memory back, so its need for a head start is known.
     fn note_relief(&self, core: &Core, state: &mut State) {
         if let Some((since, grew)) = state.growth.take() {
-            state.initiation.record_cycle(grew + core.plan().eden, core.now() - since, self.cycle.ledger.assist_time());
+            state.initiation.record_cycle(grew, core.now() - since, self.cycle.ledger.held_back());
         }
     }
 }
@@ -173,50 +159,9 @@ impl Algorithm for G1 {
     }
 
     fn pace(&self, core: &Core, thread: &Thread) {
-        let is_cycling = self.cycle.phase() != Phase::Idle;
-        let has_candidates = self.has_candidates.load(Relaxed);
-        let is_waiting_to_mix = !is_cycling && self.cycle.are_remembered_sets_complete();
-        if is_waiting_to_mix && !has_candidates {
-            return;
+        if let Some(duty) = self.duty(core) {
+            self.serve(duty, core, thread);
         }
-        let is_flooding = core.logs.overwritten.backlog() > OVERWRITTEN_BACKLOG;
-        let (start, usage) = (core.now(), core.space.usage());
-        // A cycle aims to leave half of the reserve, for mixed pauses to copy into.
-        let (room, cushion) = (G1::room(core, &usage), core.options.reserve.of(core.layout.max_heap) / 2);
-        // Outside a cycle, the work is the walks that mixed pauses are waiting for, or the wait between those pauses.
-        let owes = || match is_cycling {
-            true => !self.pacer.lock().debt(room, cushion, self.cycle.ledger.work_time()).is_zero(),
-            // An eden that outgrew its plan would leave the next mixed pause no time for old regions.
-            false if is_waiting_to_mix => {
-                core.options.pause_interval.is_none() && usage.eden_allocated > core.plan().eden
-            }
-            false => has_candidates || !core.has_core_for_worker(0),
-        };
-        let must_help = is_flooding || core.options.pace_allocation && owes();
-        if !must_help {
-            return;
-        }
-        // Polls keep coming here until the debt is paid, and leave the program a share of the time meanwhile.
-        thread.barrier.raise_attention();
-        if start < thread.rests_until.get() {
-            return;
-        }
-        // Work that cannot be shared is still helped by waiting for it.
-        let slice = super::concurrent::slice(core);
-        let work = || match is_waiting_to_mix {
-            true => Progress::Waiting(Duration::ZERO),
-            false => self.work(core, thread, Urgency::Background),
-        };
-        while let Progress::Waiting(wait) = work() {
-            if core.now() - start >= slice || wait > slice || core.safepoint.is_requested() {
-                self.cycle.ledger.count_waiting(core.now() - start);
-                break;
-            }
-            relax();
-        }
-        // Within the cushion, staying alive comes first.
-        let rest = if room > cushion { PROGRAM_PER_ASSIST } else { PROGRAM_PER_ASSIST / 16.0 };
-        thread.rests_until.set(core.now() + (core.now() - start).mul_f64(rest));
     }
 
     fn wants_pause(&self, _: &Core) -> bool {

@@ -208,7 +208,7 @@ impl Evacuator<'_> {
         let mut fuel = stride as isize * 8;
         while fuel > 0 {
             let fetch = |item: Item| prefetch_object(Address(item.value.bits()));
-            let Some(item) = self.frontier.pop(fetch) else { return false };
+            let Some(item) = self.frontier.pop(|_| {}, fetch) else { return false };
             // SAFETY: `visit` made the item from a slot and the reference in it.
             let (slot, object) = unsafe { (Slot::at(Address(item.slot & !TENURED)), item.value.object()) };
             let header = object.header_or_forwarding();
