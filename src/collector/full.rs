@@ -6,7 +6,7 @@ use crate::config::{Bytes, Collector};
 use crate::phase::compact::Compaction;
 use crate::phase::mark::{Marker, Marking};
 use crate::policy::capacity_for;
-use crate::space::RegionKind;
+use crate::space::{RegionId, RegionKind};
 use crate::telemetry::{Cause, Step};
 
 /// Each lane must have this much to do.
@@ -43,7 +43,7 @@ pub fn collect(pause: &mut Stopped<'_>) {
     while marking.discovered.queue_some(&pause.thread.barrier, &core.globals) {}
     pause.end_step(Step::References);
 
-    pause.free_dead_humongous();
+    pause.free_dead_humongous(space.geometry.regions());
     // SAFETY: `pause` keeps the world stopped, and the steps above have marked and tidied the heap.
     let compaction = unsafe { Compaction::summarize(space, &core.destinations, &core.gang, lanes, is_last_resort) };
     pause.end_step(Step::Summarize);
@@ -85,11 +85,12 @@ fn start_afresh(pause: &mut Stopped<'_>) {
 }
 
 impl Stopped<'_> {
-    /// Frees the humongous objects that a finished marking left white. No store log may be waiting.
-    pub fn free_dead_humongous(&mut self) {
+    /// Frees the humongous objects that start in `regions` and that a finished marking left white. No store log may
+    /// be waiting.
+    pub fn free_dead_humongous(&mut self, regions: impl Iterator<Item = RegionId>) {
         let space = &*self.core.space;
         let mut allocator = space.allocator();
-        for start in allocator.humongous_starts() {
+        for start in regions.filter(|&region| space.region(region).kind() == RegionKind::HumongousStart) {
             if space.marks.is_white(space.humongous_object(start)) {
                 // SAFETY: it is dead, and the caller has emptied the logs.
                 unsafe { allocator.free_humongous(start) };

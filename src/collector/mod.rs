@@ -95,6 +95,8 @@ struct Plan {
     capacity: Bytes,
     /// Free regions that allocation leaves for evacuation.
     floor: usize,
+    /// The free regions to fault in before a pause.
+    to_space: usize,
     /// While memory allows, no pause starts before this.
     not_before: Duration,
 }
@@ -174,7 +176,7 @@ impl Core {
             algorithm,
             plan: Mutex::new(Plan { capacity, floor: allocation::usual_floor(regions), ..Plan::default() }),
             controls: Mutex::new(Controls { pause_target: options.pause_target, hold: None }),
-            history: Mutex::new(pause::History::new(options.stress.seed)),
+            history: Mutex::new(pause::History::new(&options)),
             gang: Gang::new(layout.parallel_threads),
             lanes: (0..layout.parallel_threads).map(|_| Mutex::default()).collect(),
             discovered: Discovered::new(geometry),
@@ -265,7 +267,10 @@ impl Core {
 
     /// Gives a little free memory back to the system, if the heap holds well over its capacity.
     fn release_some_memory(&self) -> bool {
-        let keep = self.plan().capacity.scaled(1.25);
+        let plan = self.plan();
+        // What was faulted in for the next pause stays, or that pause would wait for it again.
+        let needed = self.layout.max_heap - self.size_of(self.space.usage().free) + self.size_of(plan.to_space);
+        let keep = plan.capacity.scaled(1.25).max(needed);
         keep < self.layout.max_heap && self.space.release_excess(keep.0 / self.layout.region_size.0)
     }
 }

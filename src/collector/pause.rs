@@ -6,9 +6,10 @@ use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::{TimeVal, TimeValLike};
 
 use super::Core;
+use crate::config::Options;
 use crate::object::Slot;
 use crate::phase::verify::{Corruption, verify};
-use crate::policy::gap_after;
+use crate::policy::Spacing;
 use crate::space::RegionKind;
 use crate::telemetry::{Cause, CpuTime, Decision, Event, Miss, Pause, PauseKind, Step};
 use crate::threads::{StoppedWorld, Thread};
@@ -26,11 +27,13 @@ pub struct History {
     /// The end of the last pause that emptied eden.
     pub eden_opened: Duration,
     pub random: fastrand::Rng,
+    spacing: Spacing,
 }
 
 impl History {
-    pub fn new(seed: u64) -> History {
-        History { next_id: 0, cycles_started: 0, eden_opened: Duration::ZERO, random: fastrand::Rng::with_seed(seed) }
+    pub fn new(options: &Options) -> History {
+        let (random, spacing) = (fastrand::Rng::with_seed(options.stress.seed), Spacing::new(options.pause_interval));
+        History { next_id: 0, cycles_started: 0, eden_opened: Duration::ZERO, random, spacing }
     }
 
     pub fn take_id(&mut self) -> u64 {
@@ -64,6 +67,8 @@ pub struct Stopped<'a> {
     pub wakes_workers: bool,
     /// When the world had stopped and been verified.
     pub working_since: Instant,
+    /// The target, less what recent pauses have used of the pause interval.
+    allowance: Duration,
     step_start: Instant,
     cpu_before: Option<CpuTime>,
 }
@@ -154,6 +159,7 @@ impl<'a> Stopped<'a> {
             excuse,
             wakes_workers: false,
             working_since: stopped,
+            allowance: core.history.lock().spacing.allowance(start, target),
             step_start: stopped,
             cpu_before,
         };
@@ -197,8 +203,8 @@ impl<'a> Stopped<'a> {
     }
 
     fn share_of_target(&self, share: f64) -> Duration {
-        let Pause { target, safepoint_wait, .. } = self.record;
-        target.mul_f64(share).saturating_sub(safepoint_wait).max(target.mul_f64(share * LEAST_SHARE))
+        let whole = self.allowance.mul_f64(share);
+        whole.saturating_sub(self.record.safepoint_wait).max(whole.mul_f64(LEAST_SHARE))
     }
 
     /// The time that work may be planned to take, from [`Stopped::working_since`].
@@ -207,12 +213,18 @@ impl<'a> Stopped<'a> {
     }
 
     /// The budget of a pause that stops at once.
-    pub fn usual_budget(target: Duration) -> Duration {
-        target.mul_f64(BUDGET_SHARE)
+    pub fn usual_budget(core: &Core) -> Duration {
+        let target = core.pause_target();
+        core.history.lock().spacing.least_allowance(target).mul_f64(BUDGET_SHARE)
     }
 
     pub fn deadline(&self) -> Option<Instant> {
         self.excuse.is_none().then(|| self.working_since + self.share_of_target(DEADLINE_SHARE))
+    }
+
+    /// For work that can be left to a later pause: whether it should be.
+    pub fn is_budget_spent(&self) -> bool {
+        self.deadline().is_some() && self.working_since.elapsed() >= self.budget()
     }
 
     fn region_map(&self) -> String {
@@ -246,8 +258,8 @@ impl<'a> Stopped<'a> {
             core.history.lock().eden_opened = end;
         }
         if core.aims_at_target() {
-            core.plan.lock().not_before =
-                end + gap_after(end - record.start, record.target, core.options.pause_interval);
+            let not_before = core.history.lock().spacing.record(record.start..end, record.target);
+            core.plan.lock().not_before = not_before;
         }
         let mut emit = core.telemetry.take_turn();
         std::mem::forget(guard);

@@ -60,6 +60,8 @@ impl Core {
         }
         // One pause in a poll, or the program would see two as one.
         match self.due().filter(|_| !has_paused) {
+            // No deadline can cut a page fault short, so those of the pause come first, one in a poll.
+            Some(_) if self.space.fault_in_some(self.plan().to_space) => thread.barrier.raise_attention(),
             Some(cause) => _ = self.young_pause(thread, cause, false, || ()),
             None if has_paused => {}
             None => self.algorithm.pace(self, thread),

@@ -41,9 +41,8 @@ impl Stopped<'_> {
     }
 
     fn injected_failure(&self) -> Option<usize> {
-        let percent = self.core.options.stress.evacuation_failures.0;
+        let is_injected = self.core.injects_failure() && self.record.cause != Cause::AllocationFailure;
         let random = &mut self.core.history.lock().random;
-        let is_injected = percent > 0 && random.u8(..100) < percent && self.record.cause != Cause::AllocationFailure;
         // Spread over orders of magnitude, so that evacuations of any size fail early, half-way and at the end.
         is_injected.then(|| {
             let magnitude = random.u32(..18);
@@ -112,6 +111,12 @@ impl Stopped<'_> {
 }
 
 impl Core {
+    /// Whether a test wants this attempt at something to be given up.
+    pub(super) fn injects_failure(&self) -> bool {
+        let percent = self.options.stress.evacuation_failures.0;
+        percent > 0 && self.history.lock().random.u8(..100) < percent
+    }
+
     /// What the survivor regions hold.
     pub(super) fn survivors(&self) -> Bytes {
         let space = &self.space;

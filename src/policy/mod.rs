@@ -23,5 +23,5 @@ pub(crate) use initiation::{Initiation, capacity_for};
 pub(crate) use pacer::Pacer;
 pub use selection::{Candidate, CollectionSetChooser, GarbageFirst};
 pub(crate) use selection::{CandidateLimits, worth_evacuating};
-pub(crate) use spacing::gap_after;
+pub(crate) use spacing::Spacing;
 pub(crate) use tenuring::Tenuring;

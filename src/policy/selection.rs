@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{PausePredictor, Work};
-use crate::config::{Bytes, Percent};
+use crate::config::Bytes;
 
 /// An old region that a mixed pause may evacuate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,28 +74,24 @@ pub struct CandidateLimits {
     pub live: Bytes,
     /// What can be allocated before the next cycle must have ended, with no evacuation.
     pub headroom: Bytes,
-    pub live_threshold: Percent,
     /// Garbage that may be left.
     pub waste: Bytes,
 }
 
-/// Keeps the regions that are cheaper to evacuate than to leave.
+/// Of `emptiest_first`, the regions that are cheaper to evacuate than to leave.
 ///
 /// Leaving garbage brings the next cycle forward, and a cycle costs about what copying all live data would. So a
 /// region is worth it if it has less live data for its garbage than the heap has for its headroom.
-pub fn worth_evacuating(mut regions: Vec<Candidate>, limits: &CandidateLimits) -> Vec<Candidate> {
-    regions.retain(|region| region.live < limits.live_threshold.of(region.live + region.garbage));
-    regions.sort_unstable_by_key(|region| region.live);
+pub fn worth_evacuating(emptiest_first: impl Iterator<Item = Candidate>, limits: &CandidateLimits) -> Vec<Candidate> {
     let mut gain = Bytes::ZERO;
-    let pays = |region: &&Candidate| {
+    let pays = |region: &Candidate| {
         let pays =
             region.live.0 as f64 * (limits.headroom + gain).0 as f64 <= limits.live.0 as f64 * region.garbage.0 as f64;
         gain += if pays { region.garbage } else { Bytes::ZERO };
         pays
     };
-    let count = regions.iter().take_while(pays).count();
+    let regions = emptiest_first.take_while(pays).collect();
     // Finding the references into any region at all takes a walk over all live data, about half a cycle's work.
     let repays_the_walk = gain > limits.waste.max(limits.headroom / 2) || gain > limits.headroom;
-    regions.truncate(if repays_the_walk || limits.waste == Bytes::ZERO { count } else { 0 });
-    regions
+    if repays_the_walk || limits.waste == Bytes::ZERO { regions } else { Vec::new() }
 }

@@ -133,9 +133,8 @@ fn the_chooser_takes_the_best_that_fit_and_passes_over_a_popular_region() {
 #[test]
 fn fuller_regions_become_candidates_as_headroom_shrinks() {
     let count = |headroom| {
-        let regions = (0..1280).map(|region| candidate(region, region % 128, 0)).collect();
-        let limits =
-            CandidateLimits { live: Bytes::mib(80), headroom, live_threshold: Percent(85), waste: Bytes::mib(8) };
+        let regions = (0..1280).map(|region| candidate(region, region / 10, 0));
+        let limits = CandidateLimits { live: Bytes::mib(80), headroom, waste: Bytes::mib(8) };
         worth_evacuating(regions, &limits).len()
     };
     assert_eq!(count(Bytes::gib(1)), 0);
@@ -213,12 +212,24 @@ fn gaps_keep_every_interval_within_the_target() {
     let (target, interval, mut random) =
         (Duration::from_millis(5), Duration::from_millis(40), fastrand::Rng::with_seed(1));
     let (mut now, mut pauses) = (Duration::ZERO, Vec::new());
-    for length in (0..500).map(|_| target.mul_f64(f64::from(random.u8(..)) / 255.0)) {
-        pauses.push(now..now + length);
-        now += length + gap_after(length, target, Some(interval));
+    let mut spacing = Spacing::new(Some(interval));
+    for share in (0..2000).map(|_| (f64::from(random.u8(..)) / 255.0).powi(8)) {
+        let pause = now..now + spacing.allowance(now, target).mul_f64(share);
+        now = spacing.record(pause.clone(), target);
+        pauses.push(pause);
     }
     for window in pauses.iter().map(|pause| pause.start..pause.start + interval) {
         let inside = pauses.iter().map(|pause| pause.end.min(window.end).saturating_sub(pause.start.max(window.start)));
         assert!(inside.sum::<Duration>() <= target);
     }
+}
+
+#[test]
+fn short_pauses_share_an_interval() {
+    let (ms, mut spacing) = (Duration::from_millis, Spacing::new(Some(Duration::from_secs(1))));
+    assert_eq!(spacing.record(ms(0)..ms(10), ms(100)), ms(10));
+    assert_eq!(spacing.record(ms(50)..ms(60), ms(100)), ms(60));
+    assert_eq!(spacing.allowance(ms(70), ms(100)), ms(80));
+    assert_eq!(spacing.record(ms(70)..ms(80), ms(100)), ms(1005));
+    assert_eq!(spacing.allowance(ms(1080), ms(100)), ms(100));
 }

@@ -86,6 +86,10 @@ impl Bitmap {
         }
     }
 
+    pub fn fault_in(&self, bits: Range<usize>) {
+        self.0.fault_in(bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS));
+    }
+
     /// The first set bit in `bits`.
     #[inline(always)]
     pub fn next_set(&self, bits: Range<usize>) -> Option<usize> {

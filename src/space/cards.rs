@@ -132,6 +132,10 @@ impl CardTable {
         }
     }
 
+    pub(super) fn fault_in(&self, words: Range<usize>) {
+        self.slots.fault_in(words);
+    }
+
     pub(super) fn pre_touch(&self, range: Range<Address>) {
         self.slots.clear_cells(self.geometry.word_index(range.start)..self.geometry.word_index(range.end));
     }

@@ -9,8 +9,8 @@ use crate::sync::Ordering::Relaxed;
 use crate::sync::{fill_words, page_size, zero_cold_words};
 
 const SMALLEST_PAGE: Words = Words::covering(Bytes::kib(4));
-/// The most that one call gives back, which bounds how long the allocation lock is held.
-const RELEASE_STEP: Bytes = Bytes::mib(2);
+/// The most that one call faults in or gives back, which bounds how long it takes: one huge page.
+const STEP: Bytes = Bytes::mib(2);
 /// An object this large would push most else out of a core's own cache.
 const TOO_LARGE_TO_STAY_WARM: Words = Words::covering(Bytes::kib(128));
 
@@ -30,11 +30,29 @@ impl Space {
         self.allocator().pool.committed.insert_range(..regions);
     }
 
+    /// Faults in a little of the next `regions` to be used, with its share of the tables. Says no if there is no need.
+    pub fn fault_in_some(&self, regions: usize) -> bool {
+        let mut allocator = self.allocator();
+        let pool = &mut *allocator.pool;
+        let Some(first) = pool.free.ones().take(regions).find(|&region| !pool.committed.contains(region)) else {
+            return false;
+        };
+        let step = (STEP.0 / self.geometry.region_bytes).max(1);
+        let run = first..(first + 1).next_multiple_of(step).min(self.geometry.region_count());
+        pool.committed.insert_range(run.clone());
+        drop(allocator);
+        let words = self.word_range(run);
+        self.memory.fault_in(words.clone());
+        self.marks.fault_in(words.clone());
+        self.cards.fault_in(words);
+        true
+    }
+
     /// Gives back some free memory if more than `keep` regions are committed. Says whether there may be more to do.
     pub fn release_excess(&self, keep: usize) -> bool {
         let pool = &mut *self.allocator().pool;
         let excess = pool.committed.count_ones(..).saturating_sub(keep);
-        let step = (RELEASE_STEP.0 / self.geometry.region_bytes).clamp(1, excess.max(1));
+        let step = (STEP.0 / self.geometry.region_bytes).clamp(1, excess.max(1));
         let Some(last) = pool.committed.intersection(&pool.free).next_back().filter(|_| excess > 0) else {
             return false;
         };
@@ -78,5 +96,38 @@ impl Space {
     pub unsafe fn zero(&self, range: Range<Address>) {
         // SAFETY: passed on to the caller.
         unsafe { fill_words(range.start.as_ptr(), (range.end - range.start).0, 0) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::SpaceSettings;
+    use super::*;
+
+    fn space() -> Space {
+        let settings =
+            SpaceSettings { regions: 512, region_size: Bytes::kib(32), track_all: false, poison_freed: false };
+        Space::new(settings).unwrap()
+    }
+
+    #[test]
+    fn faulting_in_goes_a_step_at_a_time_and_changes_nothing() {
+        let space = space();
+        space.memory[7].store(7, Relaxed);
+        assert_eq!((0..10).take_while(|_| space.fault_in_some(130)).count(), 3);
+        assert_eq!(space.memory[7].load(Relaxed), 7);
+    }
+
+    #[test]
+    fn zeroing_a_reservation_clears_exactly_the_object() {
+        for size in [Words(3001), Words(40_001), Words(40_008)] {
+            let space = space();
+            let reservation = space.allocator().reserve_run(0..10);
+            space.allocator().pool.soiled.insert_range(..);
+            let words = &space.memory[space.word_range(0..11)];
+            words.iter().for_each(|word| word.store(1, Relaxed));
+            space.zero_reserved(&reservation, size);
+            assert!(words.iter().enumerate().all(|(at, word)| word.load(Relaxed) == usize::from(at >= size.0)));
+        }
     }
 }

@@ -75,6 +75,10 @@ impl Marks {
         Some(unsafe { Object::at(self.geometry.base + Words(bit)) })
     }
 
+    pub(super) fn fault_in(&self, words: Range<usize>) {
+        self.bits.fault_in(words);
+    }
+
     pub(super) fn clear(&self, range: Range<Address>) {
         self.bits.clear_cells(self.geometry.word_index(range.start)..self.geometry.word_index(range.end));
     }

@@ -16,7 +16,7 @@ use crate::object::{Slot, Words};
 use crate::sync::prefetch;
 
 /// The list comes in pieces of one size, so that growing it copies nothing and its memory is easy to reuse.
-const CHUNK_ENTRIES: usize = 128;
+const CHUNK_ENTRIES: usize = if cfg!(g1gc_loom) { 32 } else { 128 };
 const WORD_INDEX_BITS: u32 = 36;
 /// Incarnations count modulo this.
 pub const INCARNATIONS: u32 = 1 << (u64::BITS - WORD_INDEX_BITS);

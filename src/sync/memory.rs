@@ -31,8 +31,7 @@ impl Table {
         #[cfg(target_os = "linux")]
         if size_of_val(&*table) >= HUGE_PAGE_BYTES {
             // A kernel without huge pages refuses, which costs only speed.
-            let offset = table.as_ptr().addr() - table.map.as_ptr().addr();
-            let _ = table.map.advise_range(Advice::HugePage, offset, size_of_val(&*table));
+            let _ = table.map.advise_range(Advice::HugePage, table.offset_of(&table), size_of_val(&*table));
         }
         Ok(table)
     }
@@ -50,15 +49,26 @@ impl Table {
         Ok(Table { map, words: NonNull::slice_from_raw_parts(first, len) })
     }
 
+    /// Has the system supply the pages of `range` now. Their contents stay as they are.
+    pub fn fault_in(&self, range: Range<usize>) {
+        let words = &self[range];
+        // A kernel before 5.14 refuses, and supplies them when they are touched.
+        #[cfg(target_os = "linux")]
+        let _ = self.map.advise_range(Advice::PopulateWrite, self.offset_of(words), size_of_val(words));
+    }
+
+    fn offset_of(&self, words: &[AtomicUsize]) -> usize {
+        words.as_ptr().addr() - self.map.as_ptr().addr()
+    }
+
     /// Gives the pages of `range` back to the system, after which they read as zero.
     ///
     /// # Safety
     /// `range` is whole pages, and nothing in it is in use.
     pub unsafe fn release(&self, range: Range<usize>) -> io::Result<()> {
         let words = &self[range];
-        let offset = words.as_ptr().addr() - self.map.as_ptr().addr();
         // SAFETY: the caller says that nobody relies on the contents.
-        unsafe { self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, size_of_val(words)) }
+        unsafe { self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, self.offset_of(words), size_of_val(words)) }
     }
 }
 

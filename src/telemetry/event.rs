@@ -113,7 +113,7 @@ pub enum Outcome {
     Completed,
     /// As planned, the young generation became old without moving.
     PromotedInPlace,
-    /// Time ran short: an evacuation was undone, or marking resumed.
+    /// Time ran short: an evacuation was undone, marking resumed, or a cleanup was left for another pause to finish.
     AbandonedAtDeadline,
     /// There was no room for copies, so the evacuation was undone.
     ToSpaceExhausted,

@@ -50,8 +50,10 @@ fn a_pause_interval_puts_pauses_off_while_memory_allows() {
         })
     };
     assert!(pauses("", Bytes::mib(12)) >= 12);
-    assert_eq!(pauses("-XX:GCPauseIntervalMillis=86400000", Bytes::mib(12)), 1);
-    assert_eq!(pauses("-XX:GCPauseIntervalMillis=86400000", Bytes::mib(40)), 3);
+    // Any pause uses up this target.
+    let once_a_day = "-XX:MaxGCPauseMillis=0.001 -XX:-G1PauseDeadline -XX:GCPauseIntervalMillis=86400000";
+    assert_eq!(pauses(once_a_day, Bytes::mib(12)), 1);
+    assert_eq!(pauses(once_a_day, Bytes::mib(40)), 3);
 }
 
 #[test]

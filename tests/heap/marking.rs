@@ -147,3 +147,22 @@ fn a_program_with_old_garbage_gets_cycles_unasked_with_the_default_options() {
         assert!(!heap.pauses_of(PauseKind::Cleanup).is_empty() && !heap.pauses_of(PauseKind::Mixed).is_empty());
     });
 }
+
+#[test]
+fn a_cleanup_that_outlasts_its_pause_goes_on_in_others_and_frees_as_much() {
+    let cleaned = |flag: &str| {
+        with_built(steady(flag), |heap, m| {
+            let (kept, dropped) = (list(m, Bytes::mib(1)), list(m, Bytes::mib(6)));
+            m.collect(Collection::Full);
+            drop(dropped);
+            m.collect(Collection::Concurrent);
+            m.verify().unwrap();
+            let cleanups = heap.pauses_of(PauseKind::Cleanup);
+            (cleanups.len(), (cleanups.last().unwrap().after.old, size_of_list(m, &kept)))
+        })
+    };
+    let roomy = "-Xmn12m -XX:G1HeapRegionSize=32k";
+    let (whole, in_parts) = (cleaned(roomy), cleaned(&format!("{roomy} -XX:MaxGCPauseMillis=0.001")));
+    assert!(whole.0 == 1 && in_parts.0 > 1);
+    assert!(in_parts.1.0 < Bytes::mib(2) && in_parts.1.1 == whole.1.1);
+}

@@ -1,6 +1,6 @@
 //! Which regions have remembered sets, and what those list.
 
-use g1gc::{Bytes, Collection, Gc, Mutator, Ref, RegionKind, RememberedCard, SlotSlice};
+use g1gc::{Bytes, Collection, Gc, Mutator, Ref, RegionKind, RememberedCard};
 
 use crate::support::*;
 
@@ -26,12 +26,14 @@ fn a_set_lists_each_referring_card_once_with_its_region() {
 #[test]
 fn a_region_with_very_many_referrers_is_listed_whole_and_loses_none() {
     with_heap("-XX:+G1KeepAllRememberedSets", |_, m| {
-        let (target, holder) = (rooted(m, 0), m.new_array::<Ref<Node>>(4_094 + 4_096).unwrap());
+        let (target, holder) = (rooted(m, 0), m.new_array::<Ref<Node>>(400_000).unwrap());
         m.collect(Collection::Full);
-        holder.get(m)[..3_000].fill_with_value(m, Some(target.get(m)));
-        let first = card_of(m, holder.get(m), 0);
-        let whole: Vec<_> = (0..64).map(|card| RememberedCard { card: first.card + card, ..first }).collect();
-        assert_eq!(m.remembered_set(m.region_of(target.get(m))), Some(whole));
+        let in_every_other_card = (0..400_000).step_by(128);
+        in_every_other_card.clone().for_each(|index| holder.get(m)[index].set(m, Some(target.get(m))));
+        let listed = m.remembered_set(m.region_of(target.get(m))).unwrap();
+        assert!(listed.len() > in_every_other_card.len());
+        let mut written = in_every_other_card.map(|index| card_of(m, holder.get(m), index));
+        assert!(written.all(|card| listed.binary_search(&card).is_ok()));
     });
 }
 

@@ -62,8 +62,8 @@ fn the_program_runs_on_while_marking_is_held_at_each_phase() {
 
 #[test]
 fn failed_evacuations_lose_nothing_in_any_kind_of_pause() {
-    let wanted =
-        ["pause: Young, InjectedFailure", "pause: Mixed, InjectedFailure", "pause: ConcurrentStart, InjectedFailure"];
+    let wanted = ["Young", "Mixed", "ConcurrentStart", "Cleanup"].map(|kind| format!("pause: {kind}, InjectedFailure"));
+    let wanted = wanted.each_ref().map(String::as_str);
     run_until_seen(200, "-Xmx4m -XX:+UseG1GC -XX:EvacuationFailurePercent=40 -XX:+VerifyAfterGC", &wanted);
 }
 

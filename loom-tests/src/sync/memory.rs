@@ -24,6 +24,8 @@ impl Table {
         Table::reserve(len, 1)
     }
 
+    pub fn fault_in(&self, _range: Range<usize>) {}
+
     /// # Safety
     /// As for the shipped function.
     pub unsafe fn release(&self, range: Range<usize>) -> io::Result<()> {

@@ -232,7 +232,7 @@ impl Cycle {
         space.cards.retain(|slot| {
             space.geometry.referent(slot.load()).is_some_and(|it| space.region_at(it.address()).kind().is_young())
         });
-        pause.free_dead_humongous();
+        pause.free_dead_humongous(pause.core.space.geometry.regions());
         let mut allocator = space.allocator();
         allocator.withhold_unswept_chunks();
         for region in space.regions_where(|kind| kind == RegionKind::Old) {

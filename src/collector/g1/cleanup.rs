@@ -1,41 +1,87 @@
 //! The cleanup pause: free what marking found wholly dead, and choose the candidates for mixed pauses.
+//!
+//! That takes a step for each region, so a large heap under a short target needs several pauses. Young pauses may come
+//! between them: they neither free nor fill a region that has been surveyed, but for the open one.
 
-use super::G1;
+use std::collections::BTreeSet;
+
+use super::{G1, State};
 use crate::collector::Stopped;
 use crate::config::Bytes;
 use crate::object::Words;
 use crate::policy::{Candidate, CandidateLimits, NanosPerByte, capacity_for, worth_evacuating};
-use crate::space::RegionKind;
-use crate::telemetry::Step;
+use crate::space::{RegionId, RegionKind};
+use crate::telemetry::{Outcome, Step};
 
 /// The heap shrinks by no more than this share in a cycle, so that a lull does not cost page faults afterwards.
 const SHRINK_SHARE: f64 = 0.25;
 
-impl G1 {
-    /// Says whether there are candidates.
-    pub(super) fn clean_up(&self, pause: &mut Stopped<'_>) -> bool {
-        let (core, space, state) = (pause.core, &*pause.core.space, &mut *self.state.lock());
-        pause.refine();
-        pause.free_dead_humongous();
+/// Regions between looks at the clock.
+const STRIDE: usize = 32;
+
+/// What the cleanup pauses of a cycle have found so far.
+#[derive(Default)]
+pub(super) struct Survey {
+    next_region: usize,
+    marked: Bytes,
+    /// Each with what is live in it. Kept in order, so that no pause has to sort them.
+    partly_live: BTreeSet<(Bytes, RegionId)>,
+}
+
+impl Survey {
+    /// Frees the dead among the next regions, and notes the rest. The logs must be refined.
+    fn advance(&mut self, pause: &mut Stopped<'_>) {
+        let space = &*pause.core.space;
+        let indices = self.next_region..space.geometry.region_count().min(self.next_region + STRIDE);
+        self.next_region = indices.end;
+        let regions = indices.map(RegionId::from_index);
+        pause.free_dead_humongous(regions.clone());
         let mut allocator = space.allocator();
-        let (open, mut partly_live, mut marked) = (allocator.open_old_region(), Vec::new(), Bytes::ZERO);
-        for region in space.regions_where(RegionKind::is_tenured) {
-            marked += space.region(region).marked().bytes();
+        for region in regions {
+            self.marked += space.region(region).marked().bytes();
             if space.region(region).kind() != RegionKind::Old {
                 continue;
             }
             let live = space.live(region);
             if live == Words(0) {
-                // SAFETY: nothing in it is live, and the logs were just refined.
+                // SAFETY: nothing in it is live, and the caller refined the logs.
                 unsafe { allocator.free(region) };
-            } else if Some(region) != open && !space.region(region).is_pinned() {
-                let (live, garbage) = (live.bytes(), core.layout.region_size - live.bytes());
-                partly_live.push(Candidate { region: region.index(), live, garbage, remembered_slots: 0 });
+            } else if Some(region) != allocator.open_old_region()
+                && !space.region(region).is_pinned()
+                && live.bytes() < pause.core.options.mixed_live_threshold.of(space.geometry.region_size())
+            {
+                self.partly_live.insert((live.bytes(), region));
             }
         }
-        let usage = allocator.usage();
-        drop(allocator);
+    }
+}
 
+impl G1 {
+    /// Says whether there are candidates. Nothing, if that is for another pause to find out.
+    pub(super) fn clean_up(&self, pause: &mut Stopped<'_>) -> Option<bool> {
+        let (regions, state) = (pause.core.space.geometry.region_count(), &mut *self.state.lock());
+        pause.refine();
+        let (core, first) = (pause.core, state.survey.next_region);
+        let injected = core.injects_failure().then(|| core.history.lock().random.usize(first..=regions));
+        while state.survey.next_region < regions {
+            state.survey.advance(pause);
+            let is_injected = injected.is_some_and(|after| state.survey.next_region > after);
+            if is_injected || pause.is_budget_spent() {
+                pause.record.outcome =
+                    if is_injected { Outcome::InjectedFailure } else { Outcome::AbandonedAtDeadline };
+                pause.end_step(Step::FreeRegions);
+                return None;
+            }
+        }
+        self.conclude(pause, state);
+        pause.end_step(Step::FreeRegions);
+        Some(!state.candidates.is_empty())
+    }
+
+    /// Sizes the heap and chooses the candidates, from a finished survey.
+    fn conclude(&self, pause: &mut Stopped<'_>, state: &mut State) {
+        let (core, usage) = (pause.core, pause.core.space.usage());
+        let Survey { marked, partly_live, .. } = std::mem::take(&mut state.survey);
         let mut plan = core.plan.lock();
         let wanted = capacity_for(marked, core.layout.min_heap, core.layout.max_heap);
         plan.capacity = wanted.max(plan.capacity.scaled(1.0 - SHRINK_SHARE));
@@ -45,10 +91,15 @@ impl G1 {
         let limits = CandidateLimits {
             live: marked,
             headroom: capacity - core.options.reserve.of(capacity) - eden.min(capacity / 8) - old,
-            live_threshold: core.options.mixed_live_threshold,
             waste: core.options.heap_waste.of(capacity),
         };
-        let candidates = worth_evacuating(partly_live, &limits);
+        let candidate = |(live, region): (Bytes, RegionId)| Candidate {
+            region: region.index(),
+            live,
+            garbage: core.layout.region_size - live,
+            remembered_slots: 0,
+        };
+        let candidates = worth_evacuating(partly_live.into_iter().map(candidate), &limits);
         let garbage: Bytes = candidates.iter().map(|candidate| candidate.garbage).sum();
         let inputs = [
             ("live_bytes", marked.0 as f64),
@@ -68,7 +119,5 @@ impl G1 {
             self.note_relief(core, state);
         }
         self.set_candidates(core, state, candidates);
-        pause.end_step(Step::FreeRegions);
-        !state.candidates.is_empty()
     }
 }

@@ -259,8 +259,9 @@ impl Cycle {
 
     fn clean_up(&self, g1: &G1, pause: &mut Stopped<'_>) {
         let (core, space) = (pause.core, &*pause.core.space);
+        let Some(has_candidates) = g1.clean_up(pause) else { return };
         pause.world.set_mode(Mode::Idle);
-        let needs_rebuild = g1.clean_up(pause) || space.settings.track_all;
+        let needs_rebuild = has_candidates || space.settings.track_all;
         if needs_rebuild {
             self.give_up_humongous_sets(space);
             space.allocator().humongous_starts().into_iter().for_each(|start| space.track(start));

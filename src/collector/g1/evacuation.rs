@@ -114,44 +114,54 @@ impl G1 {
         }
     }
 
-    fn choose_old(&self, pause: &mut Stopped<'_>, state: &mut State, young: &Work) -> Vec<Candidate> {
-        let (core, space, budget) = (pause.core, &*pause.core.space, pause.budget());
-        let offered =
-            (budget.div_duration_f64(BUDGET_PER_OFFER) as usize).max(FEWEST_OFFERS).max(state.least_per_pause);
-        let mut refreshed = 0;
+    /// Brings the first candidates up to date, dropping those that can no longer be evacuated. Says how many they are.
+    fn refresh_offers(pause: &Stopped<'_>, state: &mut State) -> usize {
+        let space = &*pause.core.space;
+        let affordable = pause.budget().div_duration_f64(BUDGET_PER_OFFER) as usize;
+        let (wanted, mut offered) = (affordable.max(FEWEST_OFFERS).max(state.least_per_pause), 0);
         state.candidates.retain_mut(|candidate| {
             let region = RegionId::from_index(candidate.region);
-            if refreshed == offered {
+            if offered == wanted {
                 return true;
             } else if space.region(region).is_pinned() || !space.is_tracked(region) {
                 space.untrack(region);
                 return false;
             }
             candidate.remembered_slots = space.remembered_slots(region);
-            refreshed += 1;
+            offered += 1;
             true
         });
-        let offered = refreshed;
-        let mut positions = state.policies.choose(&state.candidates[..offered], young, budget);
-        positions.truncate(state.most_per_pause);
-        let usage = space.usage();
+        offered
+    }
+
+    /// Adds to the chooser's `positions` what must be taken whether it fits the target or not, and says how many must.
+    fn add_required(pause: &mut Stopped<'_>, state: &State, positions: &mut Vec<usize>, offered: usize) -> usize {
         let is_short = pause.excuse == Some(Miss::MemoryShort);
         let least = if is_short && positions.is_empty() {
             // One region would only buy another cycle.
             offered
         } else {
-            state.least_per_pause.min(state.most_per_pause).max(usize::from(!core.options.pause_deadline))
+            state.least_per_pause.min(state.most_per_pause).max(usize::from(!pause.core.options.pause_deadline))
         };
         if positions.len() < least.min(offered) {
             let taken: HashSet<_> = positions.iter().copied().collect();
             let others = (0..offered).filter(|position| !taken.contains(position));
             positions.extend(others.take(least - positions.len()));
-            pause.excuse = pause.excuse.or(Some(if is_short { Miss::MemoryShort } else { Miss::NoDeadline }));
+            pause.excuse = pause.excuse.or(Some(Miss::NoDeadline));
         }
+        least
+    }
+
+    fn choose_old(&self, pause: &mut Stopped<'_>, state: &mut State, young: &Work) -> Vec<Candidate> {
+        let (core, usage, budget) = (pause.core, pause.core.space.usage(), pause.budget());
+        let offered = G1::refresh_offers(pause, state);
+        let mut positions = state.policies.choose(&state.candidates[..offered], young, budget);
+        positions.truncate(state.most_per_pause);
+        let required = G1::add_required(pause, state, &mut positions, offered);
         let mut room = core.size_of(usage.free).scaled(TO_SPACE_SHARE) - young.young_copied;
         let mut slots = (core.layout.max_heap.0 / HEAP_BYTES_PER_LOGGED_SLOT).max(FEWEST_LOGGED_SLOTS);
         let fits = |candidate: &Candidate| {
-            let fits = candidate.live <= room && (slots > 0 || least > 1);
+            let fits = candidate.live <= room && (slots > 0 || required > 1);
             (room, slots) = (room - candidate.live, slots.saturating_sub(candidate.remembered_slots));
             fits
         };

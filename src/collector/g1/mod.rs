@@ -14,6 +14,7 @@ mod planning;
 
 use std::time::Duration;
 
+use cleanup::Survey;
 use cycle::{Cycle, Phase};
 
 use super::{Algorithm, Core, Progress, Stopped, Urgency};
@@ -31,6 +32,7 @@ struct State {
     policies: Policies,
     tenuring: Tenuring,
     initiation: Initiation,
+    survey: Survey,
     /// Best first.
     candidates: Vec<Candidate>,
     /// The fewest that each mixed pause must take, under `G1MixedGCCountTarget`.
@@ -58,6 +60,7 @@ impl G1 {
             policies,
             tenuring: Tenuring::new(options.max_tenuring_threshold),
             initiation: Initiation::new(options.initiating_occupancy, options.adaptive_initiation),
+            survey: Survey::default(),
             candidates: Vec::new(),
             least_per_pause: 0,
             most_per_pause: usize::MAX,
@@ -138,6 +141,7 @@ impl Algorithm for G1 {
     fn abandon_cycle(&self, pause: &mut Stopped<'_>) {
         let state = &mut *self.state.lock();
         self.cycle.abandon(pause);
+        state.survey = Survey::default();
         self.set_candidates(pause.core, state, Vec::new());
         self.note_relief(pause.core, state);
     }

@@ -7,7 +7,7 @@ use super::{G1, State};
 use crate::collector::allocation::usual_floor;
 use crate::collector::{Core, Stopped};
 use crate::config::Bytes;
-use crate::policy::{EdenInputs, EdenPlan, PausePredictor, Work, YoungSample};
+use crate::policy::{EdenInputs, EdenPlan, NanosPerByte, PausePredictor, Work, YoungSample};
 use crate::telemetry::Event;
 
 const SMALLEST_EDEN: Bytes = Bytes::kib(64);
@@ -15,6 +15,9 @@ const SMALLEST_EDEN: Bytes = Bytes::kib(64);
 const YOUNG_SHARE_OF_MIXED: f64 = 0.4;
 /// Fewer dirty slots than this never bring a pause forward.
 const FEW_SLOTS: usize = 1024;
+const FASTEST_COPYING: NanosPerByte = NanosPerByte(0.4);
+/// A pause that has time to copy more than this can afford its page faults.
+const LARGEST_TO_FAULT_IN: Bytes = Bytes::mib(32);
 
 impl G1 {
     pub(super) fn may_promote(core: &Core) -> bool {
@@ -53,7 +56,7 @@ impl G1 {
         let (free, survivors) = (core.size_of(usage.free.saturating_sub(2 * plan.floor)), core.size_of(usage.survivor));
         let survivor_share = |young: Bytes| young / (options.survivor_ratio + 1);
         let is_mixed_phase = !state.candidates.is_empty() && self.cycle.phase() != Phase::Rebuild;
-        let budget = Stopped::usual_budget(core.pause_target());
+        let budget = Stopped::usual_budget(core);
         let (least, most) = match options.young_size.or(options.new_ratio.map(|ratio| plan.capacity / (ratio + 1))) {
             Some(young) => (young - survivor_share(young), young - survivor_share(young)),
             None => {
@@ -81,6 +84,8 @@ impl G1 {
         plan.eden = eden.size;
         plan.survivor_capacity = (eden.size / options.survivor_ratio).max(core.layout.region_size);
         plan.humongous = (free / 2).min(plan.capacity / 4).max(core.layout.region_size);
+        let to_space = Bytes((budget.as_nanos() as f64 / FASTEST_COPYING.0) as usize);
+        plan.to_space = if to_space <= LARGEST_TO_FAULT_IN { to_space.0.div_ceil(inputs.region_size.0) } else { 0 };
         plan.dirty_slots = if eden.promote { usize::MAX } else { slots_that_fit(&state.policies.predictor, budget) };
         let too_popular = 8 * slots_that_fit(&state.policies.predictor, budget);
         core.space.limit_remembered_sets(too_popular.max(core.space.geometry.region_words().0));

@@ -223,7 +223,7 @@ const FAULTS: &[Flag] = &[
     switch(&["PoisonFreedRegions"], |o| &mut o.stress.poison_freed_regions,
         "Overwrite freed memory, so that a stale reference fails at once.").ours(),
     number(&["EvacuationFailurePercent"], PERCENT, |o| &mut o.stress.evacuation_failures,
-        "The share of evacuations that are abandoned at a random point.").ours(),
+        "The share of evacuations and cleanups that are abandoned at a random point.").ours(),
     number(&["StressSeed"], counts(0, u64::MAX), |o| &mut o.stress.seed,
         "Seeds the random choices of these levers.")
         .in_hotspot("seeds the compiler's stress modes"),
