@@ -68,7 +68,7 @@ pub struct Stopped<'a> {
     /// When the world had stopped and been verified.
     pub working_since: Instant,
     /// The target, less what recent pauses have used of the pause interval.
-    allowance: Duration,
+    pub allowance: Duration,
     step_start: Instant,
     cpu_before: Option<CpuTime>,
 }

@@ -121,6 +121,8 @@ pub struct AdaptiveEden {
     size: Bytes,
     /// The dearest recent sample, fading.
     expected: Option<YoungSample>,
+    /// The size of the eden that is being filled.
+    planned: Bytes,
     promoting: bool,
     promotions_since_probe: u32,
     probes: u32,
@@ -138,6 +140,7 @@ impl Default for AdaptiveEden {
         AdaptiveEden {
             size: BASE_SIZE,
             expected: None,
+            planned: BASE_SIZE,
             promoting: false,
             promotions_since_probe: 0,
             probes: 0,
@@ -157,7 +160,7 @@ impl AdaptiveEden {
         });
         self.expected = Some(faded.filter(|old| old.load() > sample.load()).unwrap_or(sample));
         // An eden that was cut short says little about a full one, unless little of it survived.
-        let is_telling = self.promoting || sample.eden + sample.humongous >= PROBE_SIZE.min(most / 2);
+        let is_telling = self.promoting || sample.eden + sample.humongous >= PROBE_SIZE.min(self.planned / 2);
         self.promoting = is_telling && sample.favours_promotion(old_cost);
         self.promotions_since_probe = 0;
         if self.promoting {
@@ -223,6 +226,7 @@ impl EdenSizer for AdaptiveEden {
             let is_full_size = self.probes >= 8 && self.probes.is_power_of_two() || self.probes.is_multiple_of(256);
             wanted = if is_full_size { self.size } else { PROBE_SIZE };
         }
-        EdenPlan { size: self.fitting(wanted.min(inputs.most), inputs, predictor), promote: false }
+        self.planned = self.fitting(wanted.min(inputs.most), inputs, predictor);
+        EdenPlan { size: self.planned, promote: false }
     }
 }

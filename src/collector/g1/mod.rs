@@ -9,6 +9,7 @@
 mod cleanup;
 mod cycle;
 mod evacuation;
+mod mixing;
 mod pacing;
 mod planning;
 
@@ -39,6 +40,10 @@ struct State {
     least_per_pause: usize,
     /// The most that it may take, after one was abandoned.
     most_per_pause: usize,
+    /// Pauses in a row that had a small eden, and still no time for a candidate.
+    stuck_pauses: u32,
+    /// Whether memory has been so short that mixed pauses must gain on the program.
+    is_cramped: bool,
     /// The last evacuation, which the next is expected to resemble.
     sample: Option<YoungSample>,
     /// Since the start of a cycle that has yet to free memory: when that was, and the old generation's growth.
@@ -64,6 +69,8 @@ impl G1 {
             candidates: Vec::new(),
             least_per_pause: 0,
             most_per_pause: usize::MAX,
+            stuck_pauses: 0,
+            is_cramped: false,
             sample: None,
             growth: None,
             old_cost: None,
@@ -76,7 +83,7 @@ impl G1 {
         state.candidates.iter().for_each(|old| core.space.untrack(RegionId::from_index(old.region)));
         candidates.iter().for_each(|new| core.space.track(RegionId::from_index(new.region)));
         self.has_candidates.store(!candidates.is_empty(), Relaxed);
-        (state.candidates, state.most_per_pause) = (candidates, usize::MAX);
+        (state.candidates, state.most_per_pause, state.stuck_pauses) = (candidates, usize::MAX, 0);
     }
 
     fn should_start_cycle(&self, pause: &mut Stopped<'_>, state: &State) -> bool {

@@ -40,7 +40,7 @@ impl G1 {
     }
 
     /// A cycle aims to leave half of the reserve, for mixed pauses to copy into.
-    fn cushion(core: &Core) -> Bytes {
+    pub(super) fn cushion(core: &Core) -> Bytes {
         core.options.reserve.of(core.layout.max_heap) / 2
     }
 
