@@ -26,10 +26,10 @@ pub struct Pacer {
 }
 
 impl Pacer {
-    /// A cycle starts over `old`, with `room` left to allocate.
-    pub fn start(&mut self, old: Bytes, room: Bytes) {
+    /// A cycle starts over `old`, with `room` left to allocate. The one before took `last_work`, or zero.
+    pub fn start(&mut self, old: Bytes, room: Bytes, last_work: Duration) {
         let guess = Duration::from_nanos((old.0 as f64 * NANOS_PER_BYTE) as u64);
-        let expected = if self.done.is_zero() { guess } else { self.done.max(self.expected.mul_f64(0.7)) };
+        let expected = if last_work.is_zero() { guess } else { last_work.max(self.expected.mul_f64(0.7)) };
         *self = Pacer { expected, room, done: Duration::ZERO, debt: 0.0 };
     }
 

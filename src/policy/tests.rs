@@ -148,7 +148,7 @@ fn paced_cycle(work: Duration, worker_share: f64) -> (Bytes, Duration) {
     let (mut pacer, mut runway, mut done, mut helped) =
         (Pacer::default(), Bytes::mib(100), Duration::ZERO, Duration::ZERO);
     // The pacer expects about 30 ms.
-    pacer.start(Bytes::mib(100), runway);
+    pacer.start(Bytes::mib(100), runway, Duration::ZERO);
     while done < work {
         (runway, done) = (runway - tlab, done + tlab_time.mul_f64(worker_share));
         while done < work && !pacer.debt(runway, CUSHION, done).is_zero() {
@@ -176,7 +176,7 @@ fn a_cycle_of_five_times_the_expected_work_still_ends_before_memory_does() {
 #[test]
 fn a_program_that_allocates_nothing_owes_nothing_however_full_the_heap() {
     let mut pacer = Pacer::default();
-    pacer.start(Bytes::mib(100), Bytes::mib(1));
+    pacer.start(Bytes::mib(100), Bytes::mib(1), Duration::ZERO);
     assert!(pacer.debt(Bytes::mib(1), CUSHION, Duration::ZERO).is_zero());
 }
 
@@ -232,4 +232,13 @@ fn short_pauses_share_an_interval() {
     assert_eq!(spacing.allowance(ms(70), ms(100)), ms(80));
     assert_eq!(spacing.record(ms(70)..ms(80), ms(100)), ms(1005));
     assert_eq!(spacing.allowance(ms(1080), ms(100)), ms(100));
+}
+
+#[test]
+fn the_pacer_expects_all_the_work_of_a_cycle_that_ended_in_a_stall() {
+    let (mut pacer, ms) = (Pacer::default(), Duration::from_millis);
+    pacer.start(Bytes::mib(1), Bytes::mib(10), Duration::ZERO);
+    pacer.debt(Bytes::ZERO, Bytes::ZERO, ms(1));
+    pacer.start(Bytes::mib(1), Bytes::mib(10), ms(20));
+    assert_eq!(pacer.debt(Bytes::mib(5), Bytes::ZERO, Duration::ZERO), ms(10));
 }

@@ -101,7 +101,8 @@ impl Cms {
         if self.cycle.is_idle() && (start_cycle || off_heap_grew || Cms::should_start_cycle(pause, state, growth)) {
             self.cycle.request(pause);
             state.race = Some(Race { since: core.now(), growth: Bytes::ZERO });
-            state.pacer.start(core.occupancy().old_used(), Cms::runway(core, &state.generations));
+            let last_work = self.cycle.ledger.work_time();
+            state.pacer.start(core.occupancy().old_used(), Cms::runway(core, &state.generations), last_work);
             core.off_heap.note_cycle();
         }
         Ok(())

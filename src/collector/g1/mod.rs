@@ -105,8 +105,9 @@ impl G1 {
     fn start_cycle(&self, pause: &mut Stopped<'_>, state: &mut State) {
         let (core, usage) = (pause.core, pause.core.space.usage());
         self.set_candidates(core, state, Vec::new());
+        let (old, last_work) = (core.size_of(usage.old + usage.humongous), self.cycle.ledger.work_time());
+        self.pacer.lock().start(old, G1::room(core, &usage), last_work);
         self.cycle.start(pause);
-        self.pacer.lock().start(core.size_of(usage.old + usage.humongous), G1::room(core, &usage));
         state.growth = Some((core.now(), Bytes::ZERO));
         core.off_heap.note_cycle();
         if pause.record.kind == PauseKind::Young {

@@ -76,15 +76,27 @@ impl G1 {
             Duty::WaitToMix => Progress::Waiting(Duration::ZERO),
             Duty::CatchUp | Duty::DrainLogs => self.work(core, thread, Urgency::Background),
         };
-        // Work that cannot be shared is still helped by waiting for it.
-        let slice = slice(core);
-        while let Progress::Waiting(wait) = work() {
-            if core.now() - start >= slice || wait > slice || core.safepoint.is_requested() {
-                self.cycle.ledger.count_waiting(core.now() - start);
+        let (slice, phase, mut spent, mut waited) = (slice(core), self.cycle.phase(), Duration::ZERO, Duration::ZERO);
+        loop {
+            let progress = work();
+            let spent_before = std::mem::replace(&mut spent, core.now() - start);
+            let goes_on = match progress {
+                // A scrap of work in each poll would not hold allocation back.
+                Progress::Worked => spent < slice / 4,
+                // Work that cannot be shared is still helped by waiting for it.
+                Progress::Waiting(wait) => {
+                    waited += spent - spent_before;
+                    spent < slice && wait <= slice
+                }
+                Progress::Held | Progress::Idle => false,
+            };
+            if !goes_on || core.safepoint.is_requested() || self.cycle.phase() != phase {
                 break;
+            } else if progress != Progress::Worked {
+                relax();
             }
-            relax();
         }
+        self.cycle.ledger.count_waiting(waited);
         let (is_short, end) = (G1::room(core, &core.space.usage()) <= G1::cushion(core), core.now());
         if duty == Duty::DrainLogs {
             self.cycle.ledger.count_draining(end - start);

@@ -37,7 +37,7 @@ impl Clock {
         mutator: &mut Mutator,
         count: u64,
         period: u64,
-        mut batch: impl FnMut(&Mutator, Range<u64>) -> Result<(), Error>,
+        mut batch: impl FnMut(&mut Mutator, Range<u64>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut start = 0;
         while start < count {

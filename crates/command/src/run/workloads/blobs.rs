@@ -1,9 +1,12 @@
 //! `size` buffers of 64 KiB to 2 MiB replaced at random, amid small lists: humongous objects.
 
-use g1gc::{Error, Mut, Mutator, Ref};
+use g1gc::{Bytes, Error, Mut, Mutator, Ref};
 
 use super::queue::{Link, NewLink};
 use super::{Clock, Rng, fold};
+
+/// More than a poll secures.
+const LIST_SIZE: Bytes = Bytes::kib(48);
 
 pub fn run(m: &mut Mutator, size: usize, ops: u64, rng: &mut Rng, clock: &mut Clock) -> Result<u64, Error> {
     let (buffers, lists) = (m.new_array::<Ref<[Mut<u8>]>>(size)?, m.new_array::<Ref<Link>>(size)?);
@@ -22,6 +25,7 @@ pub fn run(m: &mut Mutator, size: usize, ops: u64, rng: &mut Rng, clock: &mut Cl
             byte.set(stamp);
         }
         buffers.get(m)[slot].set(m, Some(buffer));
+        m.reserve(LIST_SIZE)?;
         let mut list = None;
         for offset in 0..2048 {
             list = Some(m.alloc(NewLink { value: step + offset, next: list })?);

@@ -3,10 +3,13 @@
 //! A cart sums to its slot number and each slot is found empty once, so the checksum is the same whichever thread
 //! wins a race.
 
-use g1gc::{Always, Error, Global, Mutator, Ref};
+use g1gc::{Always, Bytes, Error, Global, Mutator, Ref};
 
 use super::queue::{Link, NewLink};
 use super::{Clock, Rng, fold};
+
+/// At the most, which is more than a poll secures.
+const BETWEEN_TICKS: Bytes = Bytes::kib(43);
 
 pub type Carts = Global<Always<[Ref<Link>]>>;
 
@@ -18,6 +21,7 @@ pub fn new_carts(m: &mut Mutator, size: usize) -> Result<Carts, Error> {
 pub fn run(m: &mut Mutator, carts: &Carts, ops: u64, rng: &mut Rng, clock: &mut Clock) -> Result<u64, Error> {
     let (mut sum, mut found_empty) = (0u64, 0);
     clock.run_steps(m, ops, 32, |m, steps| {
+        m.reserve(BETWEEN_TICKS)?;
         let carts = carts.get(m).view();
         for step in steps {
             let (mut list, mut total) = (None, 0u64);
