@@ -11,6 +11,7 @@ use crate::sync::AtomicUsize;
 ///
 /// # Safety
 /// Only this crate implements it. `encode` gives a word that reads as a reference exactly when the value is one.
+/// Without `HAS_IMMEDIATES`, any other word is zero.
 pub unsafe trait Kind: 'static {
     /// A value of this kind, as the program holds it.
     type Value<'m>: Copy;

@@ -3,7 +3,7 @@
 use crate::sync::Ordering::Relaxed;
 use crate::sync::{AtomicUsize, Cell, StealQueue};
 
-/// Entries in a log. A power of two.
+/// Entries in a log.
 pub const LOG_CAPACITY: usize = if cfg!(g1gc_loom) { 2 } else { 1024 };
 
 /// Never left full: whoever fills it takes its entries.

@@ -6,7 +6,7 @@ use crate::config::{Bytes, Collector};
 use crate::phase::compact::Compaction;
 use crate::phase::mark::{Marker, Marking};
 use crate::policy::capacity_for;
-use crate::space::{RegionId, RegionKind};
+use crate::space::RegionKind;
 use crate::telemetry::{Cause, Step};
 
 /// Each lane must have this much to do.
@@ -54,7 +54,7 @@ pub fn collect(pause: &mut Stopped<'_>) {
 
     let usage = space.usage();
     let mut plan = core.plan.lock();
-    plan.capacity = capacity_for(core.size_of(usage.old + usage.humongous), core.layout.min_heap, core.layout.max_heap);
+    plan.capacity = capacity_for(core.size_of(usage.tenured()), core.layout.min_heap, core.layout.max_heap);
     // With the heap all but full, the program gets the evacuation's share too, a half at a time.
     plan.floor = plan.floor.min(usage.free / 2);
     drop(plan);
@@ -81,21 +81,5 @@ fn start_afresh(pause: &mut Stopped<'_>) {
         space.forget_marks(region);
         space.untrack(region);
         space.clear_remembered(region);
-    }
-}
-
-impl Stopped<'_> {
-    /// Frees the humongous objects that start in `regions` and that a finished marking left white. No store log may
-    /// be waiting.
-    pub fn free_dead_humongous(&mut self, regions: impl Iterator<Item = RegionId>) {
-        let space = &*self.core.space;
-        let mut allocator = space.allocator();
-        for start in regions.filter(|&region| space.region(region).kind() == RegionKind::HumongousStart) {
-            if space.marks.is_white(space.humongous_object(start)) {
-                // SAFETY: it is dead, and the caller has emptied the logs.
-                unsafe { allocator.free_humongous(start) };
-                self.record.humongous_freed += 1;
-            }
-        }
     }
 }

@@ -82,8 +82,7 @@ impl Generations {
         let copying = self.copied.unwrap_or(pause.record.before.young_used());
         match options.collector {
             Collector::Cms if !options.parallel_new => 1,
-            // Tests want the races of a whole gang, however little there is to do.
-            _ if options.stress.evacuation_failures.0 > 0 || options.verify_after => usize::MAX,
+            _ if pause.wants_every_lane() => usize::MAX,
             _ => 1 + (copying + COST_OF_A_SLOT * pause.core.space.cards.dirty_slots()).0 / COPYING_PER_LANE.0,
         }
     }

@@ -12,6 +12,7 @@ mod off_heap;
 mod pause;
 mod poll;
 mod stop_the_world;
+mod stress;
 mod worker;
 mod young;
 

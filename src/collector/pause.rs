@@ -10,11 +10,11 @@ use crate::config::Options;
 use crate::object::Slot;
 use crate::phase::verify::{Corruption, verify};
 use crate::policy::Spacing;
-use crate::space::RegionKind;
+use crate::space::{RegionId, RegionKind};
 use crate::telemetry::{Cause, CpuTime, Decision, Event, Miss, Pause, PauseKind, Step};
 use crate::threads::{StoppedWorld, Thread};
 
-/// Of the pause target: what work is planned to fill, and when unfinished work must have been undone.
+/// Of a pause's allowance: what work is planned to fill, and when unfinished work must have been undone.
 const BUDGET_SHARE: f64 = 0.55;
 const DEADLINE_SHARE: f64 = 0.8;
 /// What a pause may use however long threads took to stop, or slow threads would prevent all collection.
@@ -187,6 +187,27 @@ impl<'a> Stopped<'a> {
             panic!("the heap is corrupt {when} {kind:?} pause {id}: {corruption}");
         }
         self.end_step(Step::Verify);
+    }
+
+    /// Refines every log, and says how long that took.
+    pub fn refine(&self) -> Duration {
+        let start = Instant::now();
+        self.core.refine_all(&self.world);
+        start.elapsed()
+    }
+
+    /// Frees the humongous objects that start in `regions` and that a finished marking left white. No store log may
+    /// be waiting.
+    pub fn free_dead_humongous(&mut self, regions: impl Iterator<Item = RegionId>) {
+        let space = &*self.core.space;
+        let mut allocator = space.allocator();
+        for start in regions.filter(|&region| space.region(region).kind() == RegionKind::HumongousStart) {
+            if space.marks.is_white(space.humongous_object(start)) {
+                // SAFETY: it is dead, and the caller has emptied the logs.
+                unsafe { allocator.free_humongous(start) };
+                self.record.humongous_freed += 1;
+            }
+        }
     }
 
     /// Books the time since the last step to `step`.

@@ -244,6 +244,8 @@ impl Core {
                     self.young_pause(thread, Cause::Explicit, true, || ());
                 }
                 finish_cycle();
+                // A worker that ended the cycle may still be recording that.
+                drop(self.telemetry.take_turn());
             }
             Collection::Full => {
                 while self.full_pause(thread, Cause::Explicit, || ()).is_none() {}

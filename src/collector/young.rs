@@ -1,13 +1,11 @@
 //! The two ways to empty eden: evacuating it, and promoting it in place.
 
-use std::time::Duration;
-
 use super::{Core, Stopped};
 use crate::config::Bytes;
 use crate::phase::evacuate::{Evacuation, Settings, Tally};
 use crate::phase::humongous::Suspects;
 use crate::space::{RegionId, RegionKind};
-use crate::telemetry::{Cause, Outcome, Step};
+use crate::telemetry::{Outcome, Step};
 
 /// How a pause wants its evacuation.
 pub struct Request<'a> {
@@ -19,13 +17,6 @@ pub struct Request<'a> {
 }
 
 impl Stopped<'_> {
-    /// Refines every log, and says how long that took.
-    pub fn refine(&self) -> Duration {
-        let start = std::time::Instant::now();
-        self.core.refine_all(&self.world);
-        start.elapsed()
-    }
-
     /// Relabels the young generation as old, and returns its regions. The logs must be refined.
     pub fn promote_young(&mut self) -> Vec<RegionId> {
         let young = self.core.space.allocator().take_young();
@@ -38,16 +29,6 @@ impl Stopped<'_> {
         let mut allocator = self.core.space.allocator();
         regions.iter().for_each(|&region| allocator.promote(region));
         self.record.promoted += regions.iter().map(|&region| self.core.space.used(region).bytes()).sum();
-    }
-
-    fn injected_failure(&self) -> Option<usize> {
-        let is_injected = self.core.injects_failure() && self.record.cause != Cause::AllocationFailure;
-        let random = &mut self.core.history.lock().random;
-        // Spread over orders of magnitude, so that evacuations of any size fail early, half-way and at the end.
-        is_injected.then(|| {
-            let magnitude = random.u32(..18);
-            random.usize(..1 << magnitude)
-        })
     }
 
     /// Evacuates the young generation and some old regions. The logs must be refined.
@@ -111,12 +92,6 @@ impl Stopped<'_> {
 }
 
 impl Core {
-    /// Whether a test wants this attempt at something to be given up.
-    pub(super) fn injects_failure(&self) -> bool {
-        let percent = self.options.stress.evacuation_failures.0;
-        percent > 0 && self.history.lock().random.u8(..100) < percent
-    }
-
     /// What the survivor regions hold.
     pub(super) fn survivors(&self) -> Bytes {
         let space = &self.space;

@@ -45,7 +45,7 @@ pub struct Stress {
     pub collect_every_nth_poll: Option<NonZeroU32>,
     /// `-XX:+PoisonFreedRegions`: overwrite freed memory, so that a stale reference fails at once.
     pub poison_freed_regions: bool,
-    /// `-XX:EvacuationFailurePercent`: the share of evacuations that are abandoned at a random point.
+    /// `-XX:EvacuationFailurePercent`: the share of evacuations and cleanups that are abandoned at a random point.
     pub evacuation_failures: Percent,
     /// `-XX:StressSeed`: seeds the random choices of these levers.
     pub seed: u64,
@@ -117,7 +117,7 @@ pub struct Options {
     pub max_young: Percent,
     /// `-XX:G1ReservePercent`: memory kept free for evacuation.
     pub reserve: Percent,
-    /// `-XX:G1HeapWastePercent`: garbage that mixed pauses may leave.
+    /// `-XX:G1HeapWastePercent`: the least gain for which a cycle has mixed pauses.
     pub heap_waste: Percent,
     /// `-XX:G1MixedGCLiveThresholdPercent`: fuller old regions are not evacuated.
     pub mixed_live_threshold: Percent,
@@ -131,7 +131,7 @@ pub struct Options {
     pub keep_all_remembered_sets: bool,
     /// `-XX:+G1PromoteInPlace`: relabel the young generation as old when most of it would survive.
     pub promote_in_place: bool,
-    /// `-XX:+G1PauseDeadline`: abandon an evacuation or a remark that would overrun the target.
+    /// `-XX:+G1PauseDeadline`: abandon an evacuation or a remark that would overrun the target, and split a cleanup.
     pub pause_deadline: bool,
     /// `-XX:+G1PaceAllocation`: allocating threads help a cycle that lags.
     pub pace_allocation: bool,

@@ -32,7 +32,8 @@ pub trait CollectionSetChooser: Send + 'static {
     /// the time for all of it.
     ///
     /// Positions that are out of range or repeated are ignored, and the list is cut to what free memory can take.
-    /// Choosing nothing, when the young generation leaves time, gives up the candidates until the next cycle.
+    /// Choosing nothing, when the young generation leaves time, gives up the candidates until the next cycle, and so
+    /// does choosing nothing many times in a row. When memory is short, the collector adds what it needs to stay alive.
     fn choose(
         &mut self,
         candidates: &[Candidate],
@@ -74,7 +75,7 @@ pub struct CandidateLimits {
     pub live: Bytes,
     /// What can be allocated before the next cycle must have ended, with no evacuation.
     pub headroom: Bytes,
-    /// Garbage that may be left.
+    /// The least gain that is worth any mixed pause.
     pub waste: Bytes,
 }
 

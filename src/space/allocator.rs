@@ -32,6 +32,12 @@ pub struct Usage {
     pub free_chunks: Bytes,
 }
 
+impl Usage {
+    pub fn tenured(&self) -> usize {
+        self.old + self.humongous
+    }
+}
+
 /// Contiguous regions that one thread holds for a humongous object.
 #[derive(Debug)]
 pub struct Reservation(pub(super) Range<usize>);

@@ -9,7 +9,8 @@ use crate::sync::Ordering::Relaxed;
 use crate::sync::{fill_words, page_size, zero_cold_words};
 
 const SMALLEST_PAGE: Words = Words::covering(Bytes::kib(4));
-/// The most that one call faults in or gives back, which bounds how long it takes: one huge page.
+/// The most that one call faults in or gives back, which bounds how long it takes: one huge page, or one region
+/// if that is larger.
 const STEP: Bytes = Bytes::mib(2);
 /// An object this large would push most else out of a core's own cache.
 const TOO_LARGE_TO_STAY_WARM: Words = Words::covering(Bytes::kib(128));

@@ -124,6 +124,10 @@ impl Space {
         self.attributes.add(region, Attributes::TRACKED);
     }
 
+    pub fn track_humongous(&self) {
+        self.allocator().humongous_starts().into_iter().for_each(|start| self.track(start));
+    }
+
     /// Drops the remembered set of `region`, unless all are kept.
     pub fn untrack(&self, region: RegionId) {
         if !self.settings.track_all {

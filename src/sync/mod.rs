@@ -1,4 +1,4 @@
-//! The one door to atomics, locks, threads and heap words. The loom models swap this module and nothing else.
+//! The collector's door to atomics, locks and heap words. The loom models swap this module.
 
 mod memory;
 

@@ -117,7 +117,7 @@ pub enum Outcome {
     AbandonedAtDeadline,
     /// There was no room for copies, so the evacuation was undone.
     ToSpaceExhausted,
-    /// A stress lever made the evacuation fail.
+    /// A stress lever made the evacuation fail, or the cleanup stop.
     InjectedFailure,
 }
 

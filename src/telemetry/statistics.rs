@@ -26,7 +26,7 @@ pub struct Statistics {
     pub marking_cycles: u64,
     /// Pauses that promoted the young generation in place by plan.
     pub promotions_in_place: u64,
-    /// Pauses that gave up: at the deadline, for lack of room, or by injection.
+    /// Pauses that gave up, or left part of a cleanup to the next: at the deadline, for lack of room, or by injection.
     pub abandoned_pauses: u64,
     /// Pauses longer than their target.
     pub missed_targets: u64,

@@ -101,3 +101,17 @@ fn a_failure_while_reviving_objects_finalizes_and_clears_each_once() {
         assert_eq!(std::iter::from_fn(|| cleared.get(m).pop(m)).count(), 40);
     });
 }
+
+#[test]
+fn a_cycle_ends_in_a_cramped_heap_where_every_evacuation_fails() {
+    with_built(steady("-XX:EvacuationFailurePercent=100 -XX:G1ReservePercent=50"), |heap, m| {
+        let old = Fragmented::new(m);
+        let ballast: Vec<_> = std::iter::from_fn(|| {
+            (heap.statistics().occupancy.used() < Bytes::mib(14)).then(|| m.new_array::<u8>(200_000).unwrap())
+        })
+        .collect();
+        m.collect(Collection::Concurrent);
+        assert!(!heap.pauses_of(PauseKind::Mixed).is_empty() && !ballast.is_empty());
+        assert!(count_intact(m, &old.table) > 0);
+    });
+}

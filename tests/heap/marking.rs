@@ -166,3 +166,14 @@ fn a_cleanup_that_outlasts_its_pause_goes_on_in_others_and_frees_as_much() {
     assert!(whole.0 == 1 && in_parts.0 > 1);
     assert!(in_parts.1.0 < Bytes::mib(2) && in_parts.1.1 == whole.1.1);
 }
+
+#[test]
+fn a_cycle_is_counted_by_the_time_that_collecting_it_returns() {
+    let heap = Heap::with_flags(["-Xmx4m"]).unwrap();
+    heap.attach(|m| {
+        for cycles in 1..=300 {
+            m.collect(Collection::Concurrent);
+            assert_eq!(heap.statistics().marking_cycles, cycles);
+        }
+    });
+}

@@ -58,7 +58,7 @@ impl Cms {
     /// What promotion can use: the free lists, and the regions that the old generation may still take.
     fn room(core: &Core, generations: &Generations) -> Bytes {
         let (usage, most) = (core.space.usage(), generations.largest_old_size(core));
-        let taken = core.size_of(usage.old + usage.humongous);
+        let taken = core.size_of(usage.tenured());
         // Objects that fit no free chunk have taken regions that are eden's.
         if taken > most + generations.young_size() / 8 { Bytes::ZERO } else { most + usage.free_chunks - taken }
     }
@@ -141,7 +141,7 @@ impl Cms {
             return;
         }
         let (usage, lists) = (core.space.usage(), core.space.allocator().free_list_summary());
-        let regions = self.state.lock().generations.old_size(core) - core.size_of(usage.old + usage.humongous);
+        let regions = self.state.lock().generations.old_size(core) - core.size_of(usage.tenured());
         let inputs = [
             ("free_list_bytes", lists.size.0 as f64),
             ("free_chunks", lists.chunks as f64),

@@ -61,8 +61,7 @@ impl G1 {
     pub(super) fn clean_up(&self, pause: &mut Stopped<'_>) -> Option<bool> {
         let (regions, state) = (pause.core.space.geometry.region_count(), &mut *self.state.lock());
         pause.refine();
-        let (core, first) = (pause.core, state.survey.next_region);
-        let injected = core.injects_failure().then(|| core.history.lock().random.usize(first..=regions));
+        let injected = pause.injected_break(state.survey.next_region);
         while state.survey.next_region < regions {
             state.survey.advance(pause);
             let is_injected = injected.is_some_and(|after| state.survey.next_region > after);
@@ -87,7 +86,7 @@ impl G1 {
         plan.capacity = wanted.max(plan.capacity.scaled(1.0 - SHRINK_SHARE));
         let (capacity, eden) = (plan.capacity, plan.eden);
         drop(plan);
-        let old = core.size_of(usage.old + usage.humongous);
+        let old = core.size_of(usage.tenured());
         let limits = CandidateLimits {
             live: marked,
             headroom: capacity - core.options.reserve.of(capacity) - eden.min(capacity / 8) - old,

@@ -5,7 +5,7 @@
 //!      young pause             remark                 cleanup
 //! ```
 //!
-//! `==>` is a pause.
+//! `==>` is a pause, or several if one has too little time.
 
 use std::time::{Duration, Instant};
 
@@ -155,9 +155,10 @@ impl Cycle {
         self.ledger.abort(pause);
     }
 
-    pub fn work(&self, g1: &G1, core: &Core, thread: &Thread, urgency: Urgency) -> Progress {
+    /// Works for what is left of a slice that began at `since`.
+    pub fn work(&self, g1: &G1, core: &Core, thread: &Thread, urgency: Urgency, since: Instant) -> Progress {
         let (phase, start) = (self.phase(), Instant::now());
-        let (should_stop, lane) = (slice_end(core, start), lane_of(thread));
+        let (should_stop, lane) = (slice_end(core, since), lane_of(thread));
         let held_at = match phase {
             Phase::RootRegions => Some(MarkingPhase::AfterStart),
             Phase::ClearReferences => Some(MarkingPhase::BeforeClearingReferences),
@@ -264,7 +265,7 @@ impl Cycle {
         let needs_rebuild = has_candidates || space.settings.track_all;
         if needs_rebuild {
             self.give_up_humongous_sets(space);
-            space.allocator().humongous_starts().into_iter().for_each(|start| space.track(start));
+            space.track_humongous();
             self.rebuilding
                 .add_all(space.regions_where(RegionKind::is_tenured).map(|region| Walk::whole(space, region)));
         }

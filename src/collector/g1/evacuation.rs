@@ -52,11 +52,10 @@ impl G1 {
             state.policies.predictor.predict(&chosen.iter().map(Candidate::work).fold(young, |sum, work| sum + work));
         pause.record.predicted = Some(predicted + pause.record.safepoint_wait);
         pause.record.kind = if chosen.is_empty() { PauseKind::Young } else { PauseKind::Mixed };
-        let is_stressed = core.options.stress.evacuation_failures.0 > 0 || core.options.verify_after;
+        let lanes = 1 + predicted.div_duration_f64(WORK_PER_LANE) as usize;
         let (tally, promoted) = pause.evacuate(&Request {
             old_regions: &old_regions,
-            // Tests want the races of a whole gang, however little there is to do.
-            lanes: if is_stressed { usize::MAX } else { 1 + predicted.div_duration_f64(WORK_PER_LANE) as usize },
+            lanes: if pause.wants_every_lane() { usize::MAX } else { lanes },
             tenuring_threshold: if tenure_all { 0 } else { state.tenuring.threshold() },
             frees_humongous: self.cycle.are_remembered_sets_complete(),
         });

@@ -62,6 +62,10 @@ impl G1 {
         };
         let must_gain = state.is_cramped && eden < SMALL_EDEN;
         let least_gain = if must_gain { eden.max(BUDGET).scaled(LEAST_GAIN) } else { Bytes::ZERO };
+        if must_gain && state.most_per_pause == 1 {
+            // The last attempt was abandoned, and there is no smaller one.
+            pause.excuse = pause.excuse.or(Some(Miss::MemoryShort));
+        }
         let taken: HashSet<_> = positions.iter().copied().collect();
         let mut gain: Bytes = taken.iter().map(|&position| state.candidates[position].garbage).sum();
         for position in (0..offered).filter(|position| !taken.contains(position)) {
@@ -112,19 +116,24 @@ impl G1 {
     /// Removes the candidates that are gone, or that failed in a way that would only repeat.
     pub(super) fn retire_candidates(&self, pause: &Stopped<'_>, state: &mut State, chosen: &[Candidate]) {
         let space = &*pause.core.space;
+        let drop_first = |state: &mut State| {
+            space.untrack(RegionId::from_index(chosen[0].region));
+            state.candidates.retain(|candidate| candidate.region != chosen[0].region);
+        };
         match (pause.record.outcome, chosen) {
             (_, []) => return,
             (Outcome::ToSpaceExhausted, _) => self.set_candidates(pause.core, state, Vec::new()),
-            (Outcome::AbandonedAtDeadline | Outcome::InjectedFailure, [only]) if !state.is_cramped => {
-                space.untrack(RegionId::from_index(only.region));
-                state.candidates.retain(|candidate| candidate.region != only.region);
-            }
+            (Outcome::AbandonedAtDeadline | Outcome::InjectedFailure, [_]) if !state.is_cramped => drop_first(state),
+            // A cramped heap's next attempt would be no smaller, and lacking a deadline would not save it.
+            (Outcome::InjectedFailure, _) if state.is_cramped => drop_first(state),
             // Whatever the policies say, the next attempt is smaller.
-            (Outcome::AbandonedAtDeadline | Outcome::InjectedFailure, _) => state.most_per_pause = chosen.len() / 2,
+            (Outcome::AbandonedAtDeadline | Outcome::InjectedFailure, _) => {
+                state.most_per_pause = (chosen.len() / 2).max(1)
+            }
             _ => state.candidates.retain(|it| space.region(RegionId::from_index(it.region)).kind() == RegionKind::Old),
         }
         if pause.record.outcome == Outcome::Completed {
-            state.most_per_pause = state.most_per_pause.saturating_mul(2).max(1);
+            state.most_per_pause = state.most_per_pause.saturating_mul(2);
         }
         self.has_candidates.store(!state.candidates.is_empty(), Relaxed);
     }

@@ -4,7 +4,8 @@
 //! 2. When the old generation has grown enough, one of them also takes the snapshot for marking.
 //! 3. The **concurrent cycle** (`cycle.rs`) marks the snapshot, frees the regions that are wholly dead, and builds
 //!    remembered sets for those that are mostly dead: the candidates.
-//! 4. **Mixed pauses** are young pauses that also evacuate as many candidates as the target allows.
+//! 4. **Mixed pauses** are young pauses that also evacuate as many candidates as the target allows, or more if
+//!    memory is short (`mixing.rs`).
 
 mod cleanup;
 mod cycle;
@@ -13,7 +14,7 @@ mod mixing;
 mod pacing;
 mod planning;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cleanup::Survey;
 use cycle::{Cycle, Phase};
@@ -88,7 +89,7 @@ impl G1 {
 
     fn should_start_cycle(&self, pause: &mut Stopped<'_>, state: &State) -> bool {
         let (core, plan, usage) = (pause.core, pause.core.plan(), pause.core.space.usage());
-        let old = core.size_of(usage.old + usage.humongous);
+        let old = core.size_of(usage.tenured());
         let usable = plan.capacity - core.options.reserve.of(plan.capacity) - plan.eden.min(plan.capacity / 4);
         let threshold = state.initiation.threshold(plan.capacity, usable);
         let inputs = [
@@ -105,7 +106,7 @@ impl G1 {
     fn start_cycle(&self, pause: &mut Stopped<'_>, state: &mut State) {
         let (core, usage) = (pause.core, pause.core.space.usage());
         self.set_candidates(core, state, Vec::new());
-        let (old, last_work) = (core.size_of(usage.old + usage.humongous), self.cycle.ledger.work_time());
+        let (old, last_work) = (core.size_of(usage.tenured()), self.cycle.ledger.work_time());
         self.pacer.lock().start(old, G1::room(core, &usage), last_work);
         self.cycle.start(pause);
         state.growth = Some((core.now(), Bytes::ZERO));
@@ -149,7 +150,7 @@ impl Algorithm for G1 {
     fn abandon_cycle(&self, pause: &mut Stopped<'_>) {
         let state = &mut *self.state.lock();
         self.cycle.abandon(pause);
-        state.survey = Survey::default();
+        (state.survey, state.is_cramped) = (Survey::default(), false);
         self.set_candidates(pause.core, state, Vec::new());
         self.note_relief(pause.core, state);
     }
@@ -157,9 +158,9 @@ impl Algorithm for G1 {
     fn after_full_collection(&self, pause: &mut Stopped<'_>) {
         let (core, state) = (pause.core, &mut *self.state.lock());
         let usage = core.space.usage();
-        state.initiation.record_live(core.size_of(usage.old + usage.humongous));
+        state.initiation.record_live(core.size_of(usage.tenured()));
         // Compaction has outdated every remembered set. Those of humongous objects are worth a walk to have back.
-        core.space.allocator().humongous_starts().into_iter().for_each(|start| core.space.track(start));
+        core.space.track_humongous();
         if usage.humongous > 0 || core.space.settings.track_all {
             self.cycle.walk_later(pause, core.space.regions_where(RegionKind::is_tenured));
         }
@@ -167,7 +168,7 @@ impl Algorithm for G1 {
     }
 
     fn work(&self, core: &Core, thread: &Thread, urgency: Urgency) -> Progress {
-        self.cycle.work(self, core, thread, urgency)
+        self.cycle.work(self, core, thread, urgency, Instant::now())
     }
 
     fn pace(&self, core: &Core, thread: &Thread) {

@@ -6,7 +6,7 @@ use super::G1;
 use super::cycle::Phase;
 use crate::barrier::LOG_CAPACITY;
 use crate::collector::concurrent::slice;
-use crate::collector::{Algorithm, Core, Progress, Urgency};
+use crate::collector::{Core, Progress, Urgency};
 use crate::config::Bytes;
 use crate::space::Usage;
 use crate::sync::Ordering::Relaxed;
@@ -74,7 +74,9 @@ impl G1 {
         }
         let work = || match duty {
             Duty::WaitToMix => Progress::Waiting(Duration::ZERO),
-            Duty::CatchUp | Duty::DrainLogs => self.work(core, thread, Urgency::Background),
+            Duty::CatchUp | Duty::DrainLogs => {
+                self.cycle.work(self, core, thread, Urgency::Background, core.created + start)
+            }
         };
         let (slice, phase, mut spent, mut waited) = (slice(core), self.cycle.phase(), Duration::ZERO, Duration::ZERO);
         loop {

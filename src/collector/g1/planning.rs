@@ -60,8 +60,7 @@ impl G1 {
         let (least, most) = match options.young_size.or(options.new_ratio.map(|ratio| plan.capacity / (ratio + 1))) {
             Some(young) => (young - survivor_share(young), young - survivor_share(young)),
             None => {
-                let within_capacity =
-                    (plan.capacity - core.size_of(usage.old + usage.humongous)).max(plan.capacity / 4);
+                let within_capacity = (plan.capacity - core.size_of(usage.tenured())).max(plan.capacity / 4);
                 // The other half is for its survivors, and for a cycle to finish in.
                 let most = (options.max_young.of(plan.capacity) - survivors).min(within_capacity / 2).min(free / 2);
                 let most = most.min((free - options.reserve.of(plan.capacity)).max(free / 4));

@@ -101,7 +101,7 @@ const PAUSES: &[Flag] = &[
         .derived("a quarter of ParallelGCThreads", |o| o.effective_concurrent_threads() as u64)
         .in_hotspot("marking only"),
     switch(&["G1PauseDeadline"], |o| &mut o.pause_deadline,
-        "Abandon an evacuation or a remark that would overrun the target.").ours(),
+        "Abandon an evacuation or a remark that would overrun the target, and split a cleanup.").ours(),
     switch(&["G1PaceAllocation"], |o| &mut o.pace_allocation,
         "Allocating threads help a concurrent cycle that lags.").ours(),
 ];
