@@ -6,7 +6,7 @@
 use std::hint::select_unpredictable;
 
 use super::frontier::{Frontier, follow_near, prefetch_object};
-use super::references::{Discovered, Tracer};
+use super::references::{Discovered, Found, Tracer};
 use crate::barrier::Logs;
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
 use crate::space::{Geometry, MarkBuffer, RegionId, Space, Walk};
@@ -47,6 +47,7 @@ pub struct Marker<'a> {
     marking: &'a Marking,
     lane: usize,
     frontier: Frontier<Object>,
+    found: Found,
     holds_task: bool,
 }
 
@@ -55,7 +56,7 @@ impl<'a> Marker<'a> {
         let (space, geometry) = (&*logs.space, logs.space.geometry);
         // SAFETY: the frontier never returns its blank.
         let frontier = Frontier::new(unsafe { Object::at(Address(0)) });
-        Marker { logs, space, geometry, marking, lane, frontier, holds_task: false }
+        Marker { logs, space, geometry, marking, lane, frontier, found: Found::default(), holds_task: false }
     }
 
     /// Makes the referent of `value` grey, unless it is black already.
@@ -183,6 +184,7 @@ impl<'a> Marker<'a> {
         }
         next.inspect(|&object| self.frontier.push(object, true));
         buffer.publish();
+        self.marking.discovered.add(&mut self.found);
     }
 
     /// Says whether that was a stride's worth of work.
@@ -194,7 +196,10 @@ impl<'a> Marker<'a> {
         }
         if let Layout::Reference(_) = shape.layout() {
             // SAFETY: the layout says so.
-            discovered.scan(unsafe { Reference::new(object) }, self);
+            let reference = unsafe { Reference::new(object) };
+            if discovered.scan(reference, self) {
+                self.found.push(reference);
+            }
             return false;
         }
         object.for_each_fixed_slot(shape, |slot| self.keep(slot));

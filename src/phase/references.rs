@@ -35,12 +35,28 @@ pub trait Tracer {
     fn note_store(&mut self, _slot: Slot) {}
 }
 
+/// Discovered references. Each tracer gathers its own, so that tracers do not queue for a lock.
 #[derive(Default)]
-struct Lists {
+pub struct Found {
     weak: Vec<Reference>,
     finals: Vec<Reference>,
-    revived: Vec<Reference>,
     phantoms: Vec<Reference>,
+}
+
+impl Found {
+    pub fn push(&mut self, reference: Reference) {
+        match reference.strength() {
+            Strength::Soft | Strength::Weak => self.weak.push(reference),
+            Strength::Final => self.finals.push(reference),
+            Strength::Phantom => self.phantoms.push(reference),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Lists {
+    found: Found,
+    revived: Vec<Reference>,
     cleared: Vec<Reference>,
     /// The tables of waiters that are not empty.
     tables_in_use: Vec<usize>,
@@ -79,24 +95,28 @@ impl Discovered {
         self.geometry.referent(reference.referent().load()).filter(|&referent| tracer.is_unreached(referent))
     }
 
-    /// Scans a reference object for `tracer`. Says whether it was discovered.
+    /// Scans a reference object for `tracer`. Says whether it was discovered; the tracer must then
+    /// [add](Discovered::add) it before tracing ends.
     pub fn scan(&self, reference: Reference, tracer: &mut impl Tracer) -> bool {
         [reference.queue(), reference.next(), reference.token()].into_iter().for_each(|slot| tracer.keep(slot));
-        let strength = reference.strength();
-        let is_strong = strength == Strength::Soft && !self.clears_soft.load(Relaxed);
+        let is_strong = reference.strength() == Strength::Soft && !self.clears_soft.load(Relaxed);
         let unreached = self.unreached_referent(reference, tracer).filter(|_| !is_strong);
         if !unreached.is_some_and(|key| self.wait_for(key, reference, tracer)) {
             tracer.keep(reference.referent());
             tracer.keep(reference.value());
             return false;
         }
-        let mut lists = self.lists.lock();
-        match strength {
-            Strength::Soft | Strength::Weak => lists.weak.push(reference),
-            Strength::Final => lists.finals.push(reference),
-            Strength::Phantom => lists.phantoms.push(reference),
-        }
         true
+    }
+
+    /// Takes all that is in `found`.
+    pub fn add(&self, Found { weak, finals, phantoms }: &mut Found) {
+        if !(weak.is_empty() && finals.is_empty() && phantoms.is_empty()) {
+            let all = &mut self.lists.lock().found;
+            all.weak.append(weak);
+            all.finals.append(finals);
+            all.phantoms.append(phantoms);
+        }
     }
 
     /// Has the value of `reference`, if any, traced when `key` is reached. Says no if it has been reached meanwhile.
@@ -130,12 +150,14 @@ impl Discovered {
     pub fn settle_some(&self, tracer: &mut impl Tracer) -> bool {
         let mut lists = self.lists.lock();
         let batch = match &mut *lists {
-            Lists { weak: list, .. } | Lists { finals: list, .. } if !list.is_empty() => last_step(list),
+            Lists { found: Found { weak: list, .. } | Found { finals: list, .. }, .. } if !list.is_empty() => {
+                last_step(list)
+            }
             Lists { revived, .. } if !revived.is_empty() => {
                 last_step(revived).into_iter().for_each(|record| tracer.keep(record.value()));
                 return true;
             }
-            Lists { phantoms, .. } if !phantoms.is_empty() => last_step(phantoms),
+            Lists { found: Found { phantoms, .. }, .. } if !phantoms.is_empty() => last_step(phantoms),
             Lists { tables_in_use, .. } => {
                 let table = tables_in_use.pop();
                 drop(lists);

@@ -272,6 +272,7 @@ g1gc_status g1gc_finalization_queue_pop(g1gc_thread *thread, g1gc_value queue, g
 #define G1GC_SMALL_OBJECT_LIMIT ((size_t)16 * 1024)
 #define G1GC_SHAPE_MASK (((uintptr_t)1 << 48) - 8)
 #define G1GC_PREFETCH_BYTES 512
+#define G1GC_FEW_WORDS 8
 #define G1GC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 struct g1gc_log {
@@ -370,7 +371,11 @@ static inline g1gc_status g1gc_allocate_with(g1gc_thread *thread, const g1gc_sha
     if (G1GC_UNLIKELY(((shape->fixed_bytes ^ bytes) | shape->element_bytes) ||
                       !g1gc_inline_bump(thread, bytes, &start))) {
         g1gc_value made;
-        g1gc_status status = g1gc_slow_allocate_with(thread, shape, words, count, &made);
+        /* A copy of a few words, so that the caller's can stay in registers. */
+        uintptr_t few[G1GC_FEW_WORDS] = {0};
+        bool are_few = words && count <= G1GC_FEW_WORDS;
+        for (size_t index = 0; are_few && index < count; index++) few[index] = words[index];
+        g1gc_status status = g1gc_slow_allocate_with(thread, shape, are_few ? few : words, count, &made);
         if (status == G1GC_OK) *object = made;
         return status;
     }

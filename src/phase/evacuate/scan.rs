@@ -7,7 +7,7 @@ use crate::barrier::StoreEntry;
 use crate::config::Bytes;
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
 use crate::phase::frontier::{Frontier, follow_near, prefetch_object};
-use crate::phase::references::Tracer;
+use crate::phase::references::{Found, Tracer};
 use crate::space::{Attributes, Geometry, Referrer, RegionId, RegionKind, Space, Walk};
 use crate::sync::Ordering::Relaxed;
 use crate::sync::prefetch;
@@ -34,6 +34,7 @@ pub(super) struct Evacuator<'a> {
     index: usize,
     lane: Lane,
     frontier: Frontier<Item>,
+    found: Found,
     /// Zero once the survivor regions are full.
     tenuring_threshold: usize,
     is_alone: bool,
@@ -51,6 +52,7 @@ impl Evacuator<'_> {
             reported_debt: lane.debt(),
             lane,
             frontier: Frontier::new(Item { slot: 0, value: SlotValue::NULL }),
+            found: Found::default(),
             tenuring_threshold: shared.settings.tenuring_threshold,
             is_alone: shared.lanes.len() == 1,
         };
@@ -191,7 +193,12 @@ impl Evacuator<'_> {
         self.timed(
             |times| &mut times.object_copy,
             |this| {
-                while this.copy_stride(stride) && !this.must_stop() {
+                loop {
+                    let may_have_more = this.copy_stride(stride);
+                    this.shared.discovered.add(&mut this.found);
+                    if !may_have_more || this.must_stop() {
+                        break;
+                    }
                     if !this.is_alone
                         && this.shared.pool.is_bare(this.index)
                         && let Some(items) = this.frontier.split()
@@ -276,7 +283,11 @@ impl Evacuator<'_> {
         }
         if let Layout::Reference(_) = shape.layout() {
             // SAFETY: the layout says so.
-            self.lane.discovered += usize::from(discovered.scan(unsafe { Reference::new(copy) }, self));
+            let reference = unsafe { Reference::new(copy) };
+            if discovered.scan(reference, self) {
+                self.found.push(reference);
+                self.lane.discovered += 1;
+            }
         } else {
             copy.for_each_fixed_slot(shape, |slot| self.keep(slot));
             self.scan_slice(copy.tail_slots(shape));
