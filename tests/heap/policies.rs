@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use g1gc::policy::{Candidate, CollectionSetChooser, EdenInputs, EdenPlan, EdenSizer, PausePredictor, Work};
-use g1gc::telemetry::PauseKind;
+use g1gc::telemetry::{Outcome, PauseKind};
 use g1gc::{Bytes, Collection, HeapBuilder};
 
 use crate::support::*;
@@ -127,4 +127,25 @@ fn a_policy_that_panics_is_replaced_with_one_warning_that_names_it() {
     for (name, install) in cases {
         assert_eq!(survives(install), [format!("the {name} panicked, and the default has replaced it")]);
     }
+}
+
+#[test]
+fn an_eden_that_would_crowd_out_old_regions_is_promoted_before_the_mixed_pause() {
+    // Within the target of an hour, but most of its budget.
+    let dear_eden = |work: &Work| Duration::from_secs(if work.regions >= 20 { 1800 } else { 1 });
+    let builder = verified("-XX:+G1PromoteInPlace").pause_predictor(Predictor(dear_eden, || {}));
+    with_built(builder.eden_sizer(Sizer(|| EdenPlan { size: Bytes::kib(1536), promote: false })), |heap, m| {
+        let old = Fragmented::new(m);
+        heap.mark_until(m, PHASES[0]);
+        churn(m, Bytes::mib(1));
+        heap.finish_marking(m);
+        eventually(|| {
+            churn(m, Bytes::kib(1));
+            !heap.pauses_of(PauseKind::Mixed).is_empty()
+        });
+        let pauses = heap.pauses();
+        let before_mixed = pauses.windows(2).find(|pair| pair[1].kind == PauseKind::Mixed).unwrap();
+        assert_eq!(before_mixed[0].outcome, Outcome::PromotedInPlace);
+        assert_eq!(count_intact(m, &old.table), Fragmented::LIVE);
+    });
 }

@@ -15,6 +15,8 @@ use crate::telemetry::{Outcome, PauseKind, Step};
 
 /// Waking another lane pays only if there is this much for it to do.
 const WORK_PER_LANE: Duration = Duration::from_millis(2);
+/// The most of a mixed pause's budget that the young generation may take.
+const LARGEST_YOUNG_SHARE: f64 = 0.6;
 
 impl G1 {
     /// Evacuates or promotes the young generation. Returns what an evacuation found.
@@ -31,12 +33,15 @@ impl G1 {
         let expected = state.sample.map_or(eden, |sample| sample.scaled_to(eden, core.layout.region_size).young_copied);
         let regions = usage.eden + usage.survivor;
         let young = Work { young_copied: expected + survivors, slots: dirty_slots, regions, ..Work::default() };
-        // Bound to be abandoned, unless survival has changed; and the next eden is sized to find that out.
+        let is_mixing = self.wants_pause(core);
+        // Past this it is bound to be abandoned, unless survival has changed, which the next eden is sized to find
+        // out. Or it leaves old regions too little time, and they do better in a pause of their own.
+        let worthwhile = if is_mixing { pause.budget().mul_f64(LARGEST_YOUNG_SHARE) } else { pause.allowance };
         let is_hopeless = pause.deadline().is_some()
             && G1::may_promote(core)
             && eden > core.plan().eden / 2
-            && (eden >= SMALL_EDEN || !self.wants_pause(core))
-            && state.policies.predictor.predict(&young) > pause.allowance;
+            && (eden >= SMALL_EDEN || !is_mixing)
+            && state.policies.predictor.predict(&young) > worthwhile;
         if !space.allocator().is_eden_evacuable() || is_hopeless {
             pause.record.outcome = Outcome::PromotedInPlace;
             let promoted = pause.promote_young();
@@ -45,8 +50,7 @@ impl G1 {
             return None;
         }
 
-        let chosen =
-            if self.wants_pause(core) && !tenure_all { self.choose_old(pause, state, &young) } else { Vec::new() };
+        let chosen = if is_mixing && !tenure_all { self.choose_old(pause, state, &young) } else { Vec::new() };
         let old_regions: Vec<_> = chosen.iter().map(|candidate| RegionId::from_index(candidate.region)).collect();
         let predicted =
             state.policies.predictor.predict(&chosen.iter().map(Candidate::work).fold(young, |sum, work| sum + work));
