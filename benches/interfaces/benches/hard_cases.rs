@@ -83,10 +83,11 @@ fn million_roots(m: &mut Mutator) -> Result<Clock, Error> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     type Case = fn(&mut Mutator) -> Result<Clock, Error>;
     let cases: [(&str, &str, Case); 4] = [
-        ("ten million slots", "900m", ten_million_slots),
         ("a million referrers", "256m", million_referrers),
         ("a million weak references", "256m", million_weak_references),
         ("a million roots", "256m", million_roots),
+        // Last, since taking back this much memory can stall a virtual machine.
+        ("ten million slots", "900m", ten_million_slots),
     ];
     println!("{:26} wall s  worst stall ms  p99 pause ms  worst pause ms   mmu  mixed  full  cycles", "case");
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
