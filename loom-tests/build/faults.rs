@@ -162,8 +162,8 @@ pub const FAULTS: &[Fault] = &[
         name: "remembered set not locked",
         file: "space/mod.rs",
         function: "remember",
-        shipped: "self.region_at(object.address()).remembered.lock()",
-        broken: "self.region_at(object.address()).remembered.skip_lock()",
+        shipped: "self.region_at(target).remembered.lock()",
+        broken: "self.region_at(target).remembered.skip_lock()",
     },
     Fault {
         name: "freed region keeps its cards",

@@ -16,7 +16,7 @@ use crate::space::{RegionId, Space, Walk};
 use crate::sync::Mutex;
 use crate::sync::Ordering::{Acquire, Release};
 use crate::telemetry::{Concurrent, ConcurrentPhase, Event};
-use crate::threads::{Role, Thread, WorkPool};
+use crate::threads::{Role, WorkPool};
 
 const LONGEST_SLICE: Duration = Duration::from_micros(250);
 /// How soon to look again when others hold all the work.
@@ -32,11 +32,6 @@ pub fn slice(core: &Core) -> Duration {
 pub fn slice_end(core: &Core, start: Instant) -> impl Fn() -> bool + Copy {
     let end = start + slice(core);
     move || core.safepoint.is_requested() || Instant::now() >= end
-}
-
-/// The queue of a pool that `thread` prefers.
-pub fn lane_of(thread: &Thread) -> usize {
-    std::ptr::from_ref(thread).addr() / size_of::<Thread>()
 }
 
 /// Takes walks from `pool` and advances them with `step`, until there are none or `should_stop`.

@@ -62,7 +62,7 @@ impl<'a> Compaction<'a> {
     ) -> Compaction<'a> {
         let dense_size = space.geometry.region_size().scaled(DENSE_SHARE);
         let stays = |&region: &RegionId| {
-            space.region(region).is_pinned() || !thorough && space.region(region).marked().bytes() >= dense_size
+            space.region(region).is_pinned() || !thorough && space.marks.sizes.of(region).bytes() >= dense_size
         };
         let members = space.regions_where(|kind| kind == RegionKind::Old || thorough && kind == RegionKind::Free);
         let (dense, members): (Vec<_>, Vec<_>) = members.partition(stays);

@@ -8,6 +8,8 @@ use crate::object::Address;
 use crate::sync::prefetch;
 
 const QUEUE_LENGTH: usize = 32;
+const CACHE_LINE_BYTES: usize = 64;
+const ADJACENT_BYTES: usize = 128;
 const NEAR_BYTES: usize = 1024;
 const STEPS_AHEAD: usize = 8;
 /// The most that is handed to a thief at once.
@@ -17,11 +19,19 @@ const SHARE_LIMIT: usize = 1024;
 #[inline(always)]
 pub fn follow_near(child: Address, parent: Address) -> bool {
     let step = child.0.wrapping_sub(parent.0);
-    let is_near = step.wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES;
-    if is_near {
+    let is_within = |bytes: usize| step.wrapping_add(bytes) < 2 * bytes;
+    if is_within(ADJACENT_BYTES) {
         prefetch(child.0.wrapping_add(step.wrapping_mul(STEPS_AHEAD)));
+    } else if is_within(NEAR_BYTES) {
+        // What lies between is probably a sibling's, and the child has about as much again.
+        let end = child.0.wrapping_add(step);
+        let mut line = parent.0.min(end);
+        while line < parent.0.max(end) {
+            prefetch(line);
+            line += CACHE_LINE_BYTES;
+        }
     }
-    is_near
+    is_within(NEAR_BYTES)
 }
 
 /// Fetches the start of a far object, and what lies before it: what it refers to was often made just before it.

@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 
 use super::frontier::{Frontier, follow_near, prefetch_object};
 use super::references::{Discovered, Found, Tracer};
-use crate::barrier::Logs;
+use crate::barrier::{LOG_CAPACITY, Logs};
 use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
 use crate::space::{Geometry, MarkBuffer, RegionId, Space, Walk};
 use crate::threads::WorkPool;
@@ -15,6 +15,10 @@ use crate::threads::WorkPool;
 /// Objects between looks at the clock, the safepoint and the thieves.
 const STRIDE: usize = if cfg!(g1gc_loom) { 1 } else { 512 };
 const ARRAY_SLICE: Words = Words(if cfg!(g1gc_loom) { 1 } else { 1024 });
+
+/// With more overwritten references than this waiting, a marker takes a log after each stride. Mutators would
+/// otherwise have to, and two markers slow each other down.
+const TOLERATED_BACKLOG: usize = 16 * LOG_CAPACITY;
 
 pub enum Task {
     Objects(Vec<Object>),
@@ -103,6 +107,8 @@ impl<'a> Marker<'a> {
                 } else if !self.take_log() {
                     return true;
                 }
+            } else if self.logs.overwritten.backlog() > TOLERATED_BACKLOG {
+                self.take_log();
             }
             self.mark_stride();
             if self.marking.pool.is_bare(self.lane)
@@ -128,8 +134,9 @@ impl<'a> Marker<'a> {
     fn take_log(&mut self) -> bool {
         let Some(log) = self.logs.overwritten.pop() else { return false };
         // Held as a task, so that others do not take the trace for finished.
-        self.marking.pool.hold();
-        self.holds_task = true;
+        if !std::mem::replace(&mut self.holds_task, true) {
+            self.marking.pool.hold();
+        }
         // SAFETY: the entries were read from slots. One outside the snapshot may be stale, and is not followed.
         log.into_iter().for_each(|bits| self.shade(unsafe { SlotValue::from_bits(bits) }));
         true
@@ -150,7 +157,8 @@ impl<'a> Marker<'a> {
     }
 
     fn mark_stride(&mut self) {
-        let (marks, geometry, mut buffer) = (&self.space.marks, self.geometry, MarkBuffer::new(self.space));
+        let (marks, geometry, mut buffer) =
+            (&self.space.marks, self.geometry, MarkBuffer::new(&self.space.marks, self.lane));
         let fetch_mark = |object: Object| marks.prefetch(object.address());
         // Most of a dense graph's edges lead to marked objects. A branch on that would be mispredicted.
         let fetch_object = |object: Object| {

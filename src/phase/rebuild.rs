@@ -5,15 +5,49 @@
 
 use std::ops::Range;
 
-use crate::object::{Address, Object, Words};
-use crate::space::{Space, Walk};
+use crate::barrier::{Log, StoreEntry, refine};
+use crate::object::{Address, Object, Slot, Words};
+use crate::space::{Attributes, Space, Walk};
 use crate::sync::prefetch;
 
-const PREFETCH_BYTES: usize = 512;
+/// Logs the slots that need remembering, as a barrier would have. A branch for each would be mispredicted, and taking
+/// a set's lock in the walk would wait for the walk's cache misses.
+struct Sieve<'a> {
+    space: &'a Space,
+    found: Log,
+}
+
+impl Sieve<'_> {
+    #[inline(always)]
+    fn with(space: &Space, walk: impl FnOnce(&Sieve<'_>)) {
+        let sieve = Sieve { space, found: Log::default() };
+        walk(&sieve);
+        sieve.empty();
+    }
+
+    #[inline(always)]
+    fn offer(&self, slot: Slot) {
+        if self.found.append_if(self.space.tracked_target(slot).1, StoreEntry::new(slot, Attributes::TRACKED).0) {
+            self.empty();
+        }
+    }
+
+    #[inline(never)]
+    fn empty(&self) {
+        refine(self.space, &self.found.take());
+    }
+}
 
 /// Remembers the references in about the next `stride` words of `walk`, whose objects are all live.
 pub fn remember_all(space: &Space, walk: &mut Walk, stride: Words) {
-    walk.visit_slots(space, stride, |slot| space.remember(slot));
+    Sieve::with(space, |sieve| {
+        walk.visit_slots(
+            space,
+            stride,
+            #[inline(always)]
+            |slot| sieve.offer(slot),
+        )
+    });
 }
 
 /// The same after marking. Dead objects become gaps, since what they refer to may be gone.
@@ -22,32 +56,48 @@ pub fn remember_live(space: &Space, walk: &mut Walk, stride: Words) {
     if walk.rest.start >= limit || space.region(walk.region).kind().is_humongous() {
         return remember_all(space, walk, stride);
     }
-    let stop = limit.min(walk.rest.start + stride);
-    walk.rest.start = scrub(space, walk.rest.start..stop, limit, |object| {
-        prefetch(object.address().0 + PREFETCH_BYTES);
-        object.for_each_slot(object.header().shape(), |slot| space.remember(slot));
+    let part = walk.rest.start..limit.min(walk.rest.start + stride);
+    space.marks.for_each_marked(part.clone(), |object| prefetch(object.address().0));
+    Sieve::with(space, |sieve| {
+        walk.rest.start = scrub(
+            space,
+            part,
+            limit,
+            #[inline(always)]
+            |object| {
+                object.for_each_slot(
+                    object.header().shape(),
+                    #[inline(always)]
+                    |slot| sieve.offer(slot),
+                );
+            },
+        );
     });
 }
 
-/// Visits the marked objects from `range.start` until one ends at or after `range.end`, and turns what lies between
-/// them into gaps. `limit` is the end of the region's snapshot. Returns where it stopped.
+/// Visits the marked objects that start in `range`, and turns what lies around them into gaps. `limit` is the end of
+/// the region's snapshot. Returns where the next marked object starts, or `limit`.
 #[inline(always)]
 pub fn scrub(space: &Space, range: Range<Address>, limit: Address, mut visit: impl FnMut(Object)) -> Address {
-    let mut at = range.start;
-    while at < range.end {
-        let next = space.marks.next_marked(at..limit);
-        let gap = at..next.map_or(limit, Object::address);
-        // SAFETY: marking is over, and found nothing live in the gap.
-        unsafe {
-            if space.settings.track_all {
-                // Sets that outlast a cycle may name slots of the dead.
-                space.zero(gap.clone());
-            }
-            Object::fill_gap(gap);
+    // SAFETY: marking is over, and found nothing live in the gap.
+    let bury = |gap: Range<Address>| unsafe {
+        if space.settings.track_all {
+            // Sets that outlast a cycle may name slots of the dead.
+            space.zero(gap.clone());
         }
-        let Some(object) = next else { return limit };
-        visit(object);
-        at = object.address() + object.size(object.header());
-    }
-    at
+        Object::fill_gap(gap);
+    };
+    let mut at = range.start;
+    space.marks.for_each_marked(
+        range,
+        #[inline(always)]
+        |object| {
+            bury(at..object.address());
+            at = object.address() + object.size(object.header());
+            visit(object);
+        },
+    );
+    let next = space.marks.next_marked(at..limit).map_or(limit, Object::address);
+    bury(at..next);
+    next
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::{Table, prefetch};
+use crate::sync::{Table, prefetch_for_writing};
 
 /// Bits in each of a bitmap's words.
 pub const CELL_BITS: usize = 64;
@@ -59,9 +59,10 @@ impl Bitmap {
         self.0[cell].fetch_or(bits, Release) & bits
     }
 
+    /// For one who is about to set `bit`.
     #[inline(always)]
     pub fn prefetch(&self, bit: usize) {
-        prefetch(self.0.as_ptr().wrapping_add(bit / CELL_BITS).addr());
+        prefetch_for_writing(self.0.as_ptr().wrapping_add(bit / CELL_BITS).addr());
     }
 
     #[inline(always)]
@@ -88,6 +89,16 @@ impl Bitmap {
 
     pub fn fault_in(&self, bits: Range<usize>) {
         self.0.fault_in(bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS));
+    }
+
+    #[inline(always)]
+    pub fn for_each_set(&self, bits: Range<usize>, mut visit: impl FnMut(usize)) {
+        for cell in bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS) {
+            let from =
+                |bit: usize| usize::MAX.unbounded_shl(bit.saturating_sub(cell * CELL_BITS).min(CELL_BITS) as u32);
+            set_bits(self.cell(cell) & from(bits.start) & !from(bits.end))
+                .for_each(|bit| visit(cell * CELL_BITS + bit));
+        }
     }
 
     /// The first set bit in `bits`.

@@ -7,7 +7,8 @@ use std::io;
 use std::ops::Range;
 
 use super::bitmap::{Bitmap, CELL_BITS, set_bits};
-use super::{Geometry, RegionId, Space};
+use super::marked_sizes::{MarkedSizes, Stripe};
+use super::{Geometry, RegionId};
 use crate::object::{Address, Object, Words};
 use crate::sync::AtomicUsize;
 use crate::sync::Ordering::Relaxed;
@@ -17,12 +18,18 @@ pub struct Marks {
     bits: Bitmap,
     /// Relaxed: a limit is raised only in a pause, and lowered only when no marker runs.
     limits: Box<[AtomicUsize]>,
+    pub sizes: MarkedSizes,
 }
 
 impl Marks {
     pub fn new(geometry: Geometry) -> io::Result<Marks> {
         let limits = geometry.regions().map(|region| AtomicUsize::new(geometry.bottom(region).0)).collect();
-        Ok(Marks { geometry, bits: Bitmap::new(geometry.size.0)?, limits })
+        Ok(Marks {
+            geometry,
+            bits: Bitmap::new(geometry.size.0)?,
+            limits,
+            sizes: MarkedSizes::new(geometry.region_count()),
+        })
     }
 
     #[inline(always)]
@@ -75,6 +82,14 @@ impl Marks {
         Some(unsafe { Object::at(self.geometry.base + Words(bit)) })
     }
 
+    /// Visits the marked objects that start in `range`, in order.
+    #[inline(always)]
+    pub fn for_each_marked(&self, range: Range<Address>, mut visit: impl FnMut(Object)) {
+        let bits = self.geometry.word_index(range.start)..self.geometry.word_index(range.end);
+        // SAFETY: as in `next_marked`.
+        self.bits.for_each_set(bits, |bit| visit(unsafe { Object::at(self.geometry.base + Words(bit)) }));
+    }
+
     pub(super) fn fault_in(&self, words: Range<usize>) {
         self.bits.fault_in(words);
     }
@@ -90,7 +105,8 @@ impl Marks {
 /// Two markers may therefore both claim an object. Scanning it twice is harmless, and only the first to publish
 /// its mark counts it.
 pub struct MarkBuffer<'a> {
-    space: &'a Space,
+    marks: &'a Marks,
+    sizes: &'a Stripe,
     base: Address,
     cell: usize,
     /// The cell as it was read, with the marks since. Words outside the snapshot count as marked.
@@ -101,9 +117,9 @@ pub struct MarkBuffer<'a> {
 }
 
 impl<'a> MarkBuffer<'a> {
-    pub fn new(space: &'a Space) -> MarkBuffer<'a> {
-        let (base, region) = (space.geometry.base, RegionId(0));
-        MarkBuffer { space, base, cell: usize::MAX, seen: 0, new: 0, region, size: Words(0) }
+    pub fn new(marks: &'a Marks, lane: usize) -> MarkBuffer<'a> {
+        let (sizes, base, region) = (marks.sizes.stripe(lane), marks.geometry.base, RegionId(0));
+        MarkBuffer { marks, sizes, base, cell: usize::MAX, seen: 0, new: 0, region, size: Words(0) }
     }
 
     /// Marks `object` if it is white, and says whether it was. The caller then [counts](MarkBuffer::count) it.
@@ -129,7 +145,7 @@ impl<'a> MarkBuffer<'a> {
 
     #[inline(always)]
     fn move_to(&mut self, cell: usize) {
-        let (marks, start) = (&self.space.marks, self.base + Words(cell * CELL_BITS));
+        let (marks, start) = (self.marks, self.base + Words(cell * CELL_BITS));
         let region = marks.geometry.region_of(start);
         let in_snapshot = (marks.limit(region).max(start) - start).0;
         let outside = usize::MAX.unbounded_shl(in_snapshot.min(CELL_BITS) as u32);
@@ -145,7 +161,7 @@ impl<'a> MarkBuffer<'a> {
     #[inline(always)]
     fn publish_marks(&mut self) {
         if self.new != 0 {
-            let lost = self.space.marks.bits.merge_cell(self.cell, std::mem::take(&mut self.new));
+            let lost = self.marks.bits.merge_cell(self.cell, std::mem::take(&mut self.new));
             if lost != 0 {
                 self.size.0 -= size_of_marked(self.base + Words(self.cell * CELL_BITS), lost).0;
             }
@@ -155,7 +171,7 @@ impl<'a> MarkBuffer<'a> {
     #[inline(always)]
     fn publish_size(&mut self) {
         if self.size > Words(0) {
-            self.space.region(self.region).add_marked(std::mem::take(&mut self.size));
+            self.sizes.add(self.region, std::mem::take(&mut self.size));
         }
     }
 

@@ -7,12 +7,14 @@ mod cards;
 mod commit;
 mod free_lists;
 mod geometry;
+mod marked_sizes;
 mod marks;
 mod modified;
 mod region;
 mod remembered;
 mod walk;
 
+use std::hint::select_unpredictable;
 use std::io;
 
 pub use allocator::{Allocator, Reservation, Usage, highest_run};
@@ -154,18 +156,27 @@ impl Space {
         !self.discarded_sets.lock().is_empty()
     }
 
+    /// The object that `slot` refers to, and whether that is in another region whose remembered set is kept.
+    ///
+    /// It does not branch on what the slot holds.
+    #[inline(always)]
+    pub fn tracked_target(&self, slot: Slot) -> (Address, bool) {
+        let value = slot.load();
+        let target =
+            select_unpredictable(self.geometry.referent(value).is_some(), Address(value.bits()), slot.address());
+        let is_elsewhere = !self.geometry.same_region(slot.address().0, target.0);
+        (target, is_elsewhere & self.attributes_at(target).has(Attributes::TRACKED))
+    }
+
     /// Puts `slot`, of a tenured region, in the remembered set of the region that it refers into, if that is kept.
     #[inline(always)]
     pub fn remember(&self, slot: Slot) {
-        if let Some(object) = self.geometry.referent(slot.load())
-            && !self.geometry.same_region(slot.address().0, object.address().0)
-            && self.attributes_at(object.address()).has(Attributes::TRACKED)
-        {
+        if let (target, true) = self.tracked_target(slot) {
             let entry = remembered::Entry::new(&self.geometry, slot, self.region_at(slot.address()).incarnation());
-            let mut set = self.region_at(object.address()).remembered.lock();
+            let mut set = self.region_at(target).remembered.lock();
             let has_merged = set.add(entry, &self.geometry, |region| self.region(region).incarnation());
             if has_merged && set.slots_to_scan() > self.most_remembered.load(Relaxed) {
-                self.attributes.remove(self.geometry.region_of(object.address()), Attributes::TRACKED);
+                self.attributes.remove(self.geometry.region_of(target), Attributes::TRACKED);
             }
         }
     }
@@ -180,18 +191,18 @@ impl Space {
 
     /// Clears the marks of `region` and takes it out of the snapshot.
     pub fn forget_marks(&self, region: RegionId) {
-        if self.region(region).marked() > Words(0) {
+        if self.marks.sizes.of(region) > Words(0) {
             let snapshot = self.marks.snapshot(region);
             let only_first = self.region(region).kind().is_humongous();
             self.marks.clear(snapshot.start..if only_first { snapshot.start + Words(1) } else { snapshot.end });
-            self.region(region).reset_marked();
+            self.marks.sizes.reset(region);
         }
         self.marks.set_limit(region, self.geometry.bottom(region));
     }
 
     /// Once marking is over: the size of the live objects of a region that is not humongous.
     pub fn live(&self, region: RegionId) -> Words {
-        self.region(region).marked() + (self.region(region).top() - self.marks.limit(region))
+        self.marks.sizes.of(region) + (self.region(region).top() - self.marks.limit(region))
     }
 
     /// Visits the remembered set of `target`, each entry with the region that it is in.

@@ -3,7 +3,7 @@
 use atomic::Atomic;
 
 use super::RememberedSet;
-use crate::object::{Address, Words};
+use crate::object::Address;
 use crate::sync::Ordering::Relaxed;
 use crate::sync::{AtomicU8, AtomicU32, AtomicUsize, Mutex};
 
@@ -138,7 +138,6 @@ pub struct Region {
     pub(super) incarnation: AtomicU32,
     /// Counts the times that it was freed, so that objects born at one address hash apart.
     pub(super) salt: AtomicU32,
-    marked_words: AtomicUsize,
     pins: AtomicUsize,
     pub remembered: Mutex<RememberedSet>,
 }
@@ -163,19 +162,6 @@ impl Region {
     #[inline(always)]
     pub fn incarnation(&self) -> u32 {
         self.incarnation.load(Relaxed)
-    }
-
-    /// The size of the objects that the current marking has found to start here.
-    pub fn marked(&self) -> Words {
-        Words(self.marked_words.load(Relaxed))
-    }
-
-    pub fn add_marked(&self, size: Words) {
-        self.marked_words.fetch_add(size.0, Relaxed);
-    }
-
-    pub fn reset_marked(&self) {
-        self.marked_words.store(0, Relaxed);
     }
 
     /// Only a running mutator pins, so an answer of no holds for the rest of a pause.

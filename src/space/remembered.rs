@@ -88,6 +88,7 @@ impl RememberedSet {
     fn close_chunk(&mut self, geometry: &Geometry, incarnation_of: &dyn Fn(RegionId) -> u32) -> bool {
         let region_words = geometry.region_words().0;
         self.full_chunks.push(std::mem::replace(&mut self.newest, Vec::with_capacity(CHUNK_ENTRIES)));
+        [0, 64].into_iter().for_each(|offset| prefetch(self.newest.as_ptr().addr() + offset));
         let is_due = !self.sources.is_empty() || self.full_chunks.len() * CHUNK_ENTRIES >= region_words / 2;
         if is_due {
             // Two for each that is added, so that the list drains.

@@ -205,6 +205,21 @@ pub fn prefetch(address: usize) {
     }
 }
 
+/// [`prefetch`] for a line that is about to be written, which also takes it from other cores.
+#[inline(always)]
+pub fn prefetch_for_writing(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch has no effect that a program can see, and processors that lack this one ignore it.
+    unsafe {
+        std::arch::asm!("prefetchw [{0}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch has no effect that a program can see.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{0}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+}
+
 /// Reads a word that no longer changes.
 ///
 /// # Safety

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use crossbeam_deque::{Injector, Steal};
 pub use memory::{
-    Table, copy_shared_bytes, copy_words, fill_shared_bytes, fill_words, page_size, prefetch, read_settled,
-    zero_cold_words,
+    Table, copy_shared_bytes, copy_words, fill_shared_bytes, fill_words, page_size, prefetch, prefetch_for_writing,
+    read_settled, zero_cold_words,
 };
 
 /// A mutex without poisoning: no user code runs half-way through an update under these locks.

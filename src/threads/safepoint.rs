@@ -58,6 +58,7 @@ impl Safepoint {
     /// `thread` stays where it is until it detaches. All calls that name it come from one OS thread.
     pub unsafe fn attach(&self, thread: &Thread) {
         let mut roll = self.start_running(self.roll.lock(), thread);
+        thread.lane.set(roll.threads.len());
         roll.threads.push(Attached(thread.into()));
         thread.barrier.set_mode(roll.mode);
         thread.barrier.set_skips_stores(roll.skips_stores);

@@ -38,6 +38,8 @@ pub struct Thread {
     /// Regions held for humongous objects that must not fail, and the size of the last that did.
     pub reservations: RefCell<Vec<Reservation>>,
     pub refused_humongous: Cell<Option<Words>>,
+    /// The lane in which it marks. Threads that attach in a row get different ones.
+    pub lane: Cell<usize>,
     pub polls: Cell<u32>,
     /// Whether its last attempt to secure memory failed, so that the next must find as much room.
     pub is_out_of_memory: Cell<bool>,
@@ -61,6 +63,7 @@ impl Thread {
             secured: Cell::new(Words(0)),
             reservations: RefCell::default(),
             refused_humongous: Cell::new(None),
+            lane: Cell::new(0),
             polls: Cell::new(0),
             is_out_of_memory: Cell::new(false),
             rests_until: Cell::new(Duration::ZERO),

@@ -75,6 +75,8 @@ pub unsafe fn read_settled(word: &AtomicUsize) -> usize {
 
 pub fn prefetch(_address: usize) {}
 
+pub fn prefetch_for_writing(_address: usize) {}
+
 /// No model gives memory back.
 pub fn page_size() -> Bytes {
     Bytes::kib(4)

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::marking::Trace;
-use crate::collector::concurrent::{BitmapClearing, CyclePhase, Ledger, RETRY, lane_of, slice_end};
+use crate::collector::concurrent::{BitmapClearing, CyclePhase, Ledger, RETRY, slice_end};
 use crate::collector::{Core, Progress, Stopped};
 use crate::config::{Bytes, MarkingPhase};
 use crate::object::{Address, Words};
@@ -141,7 +141,7 @@ impl Cycle {
     /// `is_urgent` says whether the cycle must not wait for a good moment to remark.
     pub fn work(&self, core: &Core, thread: &Thread, is_urgent: impl Fn() -> bool) -> Progress {
         let (phase, start) = (self.phase(), Instant::now());
-        let (should_stop, lane) = (slice_end(core, start), lane_of(thread));
+        let (should_stop, lane) = (slice_end(core, start), thread.lane.get());
         if self.is_held(core, phase) {
             return Progress::Held;
         }

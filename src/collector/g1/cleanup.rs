@@ -38,7 +38,7 @@ impl Survey {
         pause.free_dead_humongous(regions.clone());
         let mut allocator = space.allocator();
         for region in regions {
-            self.marked += space.region(region).marked().bytes();
+            self.marked += space.marks.sizes.of(region).bytes();
             if space.region(region).kind() != RegionKind::Old {
                 continue;
             }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::G1;
 use crate::barrier::Mode;
 use crate::collector::concurrent::{
-    BitmapClearing, CyclePhase, Ledger, RETRY, Settler, WALK_STRIDE, lane_of, mark, slice_end, walk,
+    BitmapClearing, CyclePhase, Ledger, RETRY, Settler, WALK_STRIDE, mark, slice_end, walk,
 };
 use crate::collector::{Core, Progress, Stopped, Urgency};
 use crate::config::MarkingPhase;
@@ -158,7 +158,7 @@ impl Cycle {
     /// Works for what is left of a slice that began at `since`.
     pub fn work(&self, g1: &G1, core: &Core, thread: &Thread, urgency: Urgency, since: Instant) -> Progress {
         let (phase, start) = (self.phase(), Instant::now());
-        let (should_stop, lane) = (slice_end(core, since), lane_of(thread));
+        let (should_stop, lane) = (slice_end(core, since), thread.lane.get());
         let held_at = match phase {
             Phase::RootRegions => Some(MarkingPhase::AfterStart),
             Phase::ClearReferences => Some(MarkingPhase::BeforeClearingReferences),

@@ -91,7 +91,7 @@ fn finds_a_mark_left_behind() {
     with_holder(&[], |_, m, holder| {
         let object = holder.get(m).object();
         space(m).marks.set_limit(RegionId(0), object.address() + Words(1));
-        let mut buffer = crate::space::MarkBuffer::new(space(m));
+        let mut buffer = crate::space::MarkBuffer::new(&space(m).marks, 0);
         buffer.mark(object);
         buffer.publish();
         let expected = format!("{:?} in Old region 0 is marked, though no marking is under way", object.address());
