@@ -88,6 +88,11 @@ impl<T: Copy> Frontier<T> {
         self.near.len() + self.far.len() + (self.queued - self.taken)
     }
 
+    /// How many far items have been popped.
+    pub fn far_taken(&self) -> usize {
+        self.taken
+    }
+
     pub fn adopt(&mut self, mut items: Vec<T>) {
         if items.len() > self.far.len() {
             std::mem::swap(&mut items, &mut self.far);

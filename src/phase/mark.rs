@@ -99,6 +99,8 @@ impl<'a> Marker<'a> {
     ///
     /// It asks only after a stride, or a marker that is always told to stop would put back all that it took.
     pub fn run(&mut self, mut should_stop: impl FnMut() -> bool) -> bool {
+        // Along a chain no far object is taken, and logs would only pile up in the frontier.
+        let mut next_log_after = 0;
         loop {
             if self.frontier.len() == 0 {
                 self.finish_task();
@@ -107,8 +109,10 @@ impl<'a> Marker<'a> {
                 } else if !self.take_log() {
                     return true;
                 }
-            } else if self.logs.overwritten.backlog() > TOLERATED_BACKLOG {
+            } else if self.frontier.far_taken() >= next_log_after && self.logs.overwritten.backlog() > TOLERATED_BACKLOG {
+                let before = self.frontier.len();
                 self.take_log();
+                next_log_after = self.frontier.far_taken() + (self.frontier.len() - before);
             }
             self.mark_stride();
             if self.marking.pool.is_bare(self.lane)
