@@ -19,6 +19,8 @@ const ARRAY_SLICE: Words = Words(if cfg!(g1gc_loom) { 1 } else { 1024 });
 /// With more overwritten references than this waiting, a marker takes a log after each stride. Mutators would
 /// otherwise have to, and two markers slow each other down.
 const TOLERATED_BACKLOG: usize = 16 * LOG_CAPACITY;
+/// It takes none along a chain, where it meets no far objects, and what was logged would only pile up in the frontier.
+const FAR_BEFORE_A_LOG: usize = 8;
 
 pub enum Task {
     Objects(Vec<Object>),
@@ -99,8 +101,7 @@ impl<'a> Marker<'a> {
     ///
     /// It asks only after a stride, or a marker that is always told to stop would put back all that it took.
     pub fn run(&mut self, mut should_stop: impl FnMut() -> bool) -> bool {
-        // Along a chain no far object is taken, and logs would only pile up in the frontier.
-        let mut next_log_after = 0;
+        let mut next_log_after = FAR_BEFORE_A_LOG;
         loop {
             if self.frontier.len() == 0 {
                 self.finish_task();
@@ -109,7 +110,8 @@ impl<'a> Marker<'a> {
                 } else if !self.take_log() {
                     return true;
                 }
-            } else if self.frontier.far_taken() >= next_log_after && self.logs.overwritten.backlog() > TOLERATED_BACKLOG {
+            } else if self.frontier.far_taken() >= next_log_after && self.logs.overwritten.backlog() > TOLERATED_BACKLOG
+            {
                 let before = self.frontier.len();
                 self.take_log();
                 next_log_after = self.frontier.far_taken() + (self.frontier.len() - before);
@@ -141,8 +143,13 @@ impl<'a> Marker<'a> {
         if !std::mem::replace(&mut self.holds_task, true) {
             self.marking.pool.hold();
         }
+        let (marks, geometry, mut previous) = (&self.space.marks, self.geometry, Address(0));
         // SAFETY: the entries were read from slots. One outside the snapshot may be stale, and is not followed.
-        log.into_iter().for_each(|bits| self.shade(unsafe { SlotValue::from_bits(bits) }));
+        let objects = log.into_iter().filter_map(|bits| geometry.referent(unsafe { SlotValue::from_bits(bits) }));
+        for object in objects.filter(|&object| marks.is_white(object)) {
+            self.frontier.push(object, follow_near(object.address(), previous));
+            previous = object.address();
+        }
         true
     }
 
