@@ -51,6 +51,9 @@ impl Core {
         let has_paused = self.safepoint.yield_to_pause(thread);
         self.globals.clear_released(&thread.barrier, ROOTS_PER_POLL);
         self.help_refine();
+        if self.has_core_for_worker(0) && self.space.take_growth(self.plan().capacity) {
+            self.logs.alarm.ring();
+        }
         if let Some(nth) = self.options.stress.collect_every_nth_poll {
             thread.barrier.raise_attention();
             thread.polls.set((thread.polls.get() + 1) % nth);

@@ -58,7 +58,9 @@ pub(super) struct Pool {
     pub committed: FixedBitSet,
     /// Free and reserved regions that may hold something other than zeros.
     pub soiled: FixedBitSet,
-    usage: Usage,
+    /// How many have joined them lately, which shows that the heap is growing.
+    pub newly_soiled: usize,
+    pub usage: Usage,
     /// The young regions, oldest first.
     young: Vec<RegionId>,
     /// The regions in which humongous objects start.
@@ -80,6 +82,7 @@ impl Pool {
             free,
             committed: none.clone(),
             soiled: none.clone(),
+            newly_soiled: 0,
             usage: Usage { free: regions, ..Usage::default() },
             young: Vec::new(),
             humongous: none,
@@ -156,7 +159,7 @@ impl Allocator<'_> {
             pool.committed.insert(region.index());
         }
         if kind.holds_objects() {
-            pool.soiled.insert(region.index());
+            pool.newly_soiled += usize::from(!pool.soiled.put(region.index()));
         }
         space.region(region).set_kind(kind);
         let tracked = Attributes::TENURED.with(Attributes::TRACKED);

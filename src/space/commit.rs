@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Reservation, Space};
+use super::allocator::Pool;
+use super::{Reservation, Space, Usage};
 use crate::config::Bytes;
 use crate::object::{Address, Words};
 use crate::sync::Ordering::Relaxed;
@@ -12,6 +13,8 @@ const SMALLEST_PAGE: Words = Words::covering(Bytes::kib(4));
 /// The most that one call faults in or gives back, which bounds how long it takes: one huge page, or one region
 /// if that is larger.
 const STEP: Bytes = Bytes::mib(2);
+/// How far ahead of a growing heap memory is faulted in, if the heap holds twice as much already.
+const LONGEST_LEAD: Bytes = Bytes::mib(16);
 /// An object this large would push most else out of a core's own cache.
 const TOO_LARGE_TO_STAY_WARM: Words = Words::covering(Bytes::kib(128));
 
@@ -33,14 +36,45 @@ impl Space {
 
     /// Faults in a little of the next `regions` to be used, with its share of the tables. Says no if there is no need.
     pub fn fault_in_some(&self, regions: usize) -> bool {
-        let mut allocator = self.allocator();
-        let pool = &mut *allocator.pool;
-        let Some(first) = pool.free.ones().take(regions).find(|&region| !pool.committed.contains(region)) else {
+        self.fault_in_around(|pool| pool.free.ones().take(regions).find(|&region| !pool.committed.contains(region)))
+    }
+
+    /// Whether enough memory has been used for the first time, since this last said so, to fault in more.
+    pub fn take_growth(&self, capacity: Bytes) -> bool {
+        let pool = &mut *self.allocator().pool;
+        if pool.newly_soiled < self.regions_per_step() {
             return false;
-        };
-        let step = (STEP.0 / self.geometry.region_bytes).max(1);
-        let run = first..(first + 1).next_multiple_of(step).min(self.geometry.region_count());
-        pool.committed.insert_range(run.clone());
+        }
+        pool.newly_soiled = 0;
+        self.next_ahead(pool, capacity).is_some()
+    }
+
+    /// Faults in a little of what a growing heap will need, up to `capacity`. Says no if there is no need.
+    pub fn fault_in_ahead(&self, capacity: Bytes) -> bool {
+        self.fault_in_around(|pool| self.next_ahead(pool, capacity))
+    }
+
+    /// The farthest comes first, so that a program that catches up faults in other pages, and not the same ones.
+    fn next_ahead(&self, pool: &Pool, capacity: Bytes) -> Option<usize> {
+        let region_size = self.geometry.region_size();
+        let lead = |in_use: usize| (in_use / 2).min(LONGEST_LEAD.0.div_ceil(region_size.0));
+        let Usage { eden, survivor, old, humongous, .. } = pool.usage;
+        let bottom = pool.free.ones().take(lead(eden + survivor + old));
+        let top = pool.free.ones().rev().take(lead(humongous));
+        let has_room = || region_size * pool.committed.count_ones(..) < capacity;
+        top.chain(bottom).filter(|&region| !pool.committed.contains(region)).last().filter(|_| has_room())
+    }
+
+    fn regions_per_step(&self) -> usize {
+        (STEP.0 / self.geometry.region_bytes).max(1)
+    }
+
+    /// Faults in the step of memory that holds the region that `choose` gives, if any.
+    fn fault_in_around(&self, choose: impl FnOnce(&Pool) -> Option<usize>) -> bool {
+        let (mut allocator, step) = (self.allocator(), self.regions_per_step());
+        let Some(first) = choose(&allocator.pool).map(|region| region - region % step) else { return false };
+        let run = first..(first + step).min(self.geometry.region_count());
+        allocator.pool.committed.insert_range(run.clone());
         drop(allocator);
         let words = self.word_range(run);
         self.memory.fault_in(words.clone());
@@ -53,7 +87,7 @@ impl Space {
     pub fn release_excess(&self, keep: usize) -> bool {
         let pool = &mut *self.allocator().pool;
         let excess = pool.committed.count_ones(..).saturating_sub(keep);
-        let step = (STEP.0 / self.geometry.region_bytes).clamp(1, excess.max(1));
+        let step = self.regions_per_step().min(excess);
         let Some(last) = pool.committed.intersection(&pool.free).next_back().filter(|_| excess > 0) else {
             return false;
         };
@@ -117,6 +151,20 @@ mod tests {
         space.memory[7].store(7, Relaxed);
         assert_eq!((0..10).take_while(|_| space.fault_in_some(130)).count(), 3);
         assert_eq!(space.memory[7].load(Relaxed), 7);
+    }
+
+    #[test]
+    fn a_growing_heap_is_faulted_in_ahead_by_half_its_size_and_within_its_capacity() {
+        let (space, all) = (space(), Bytes::mib(16));
+        assert!(!space.take_growth(all) && !space.fault_in_ahead(all));
+        let words = space.geometry.region_words();
+        (0..256).for_each(|_| _ = space.allocator().carve(super::super::RegionKind::Eden, words, words, 0));
+        assert!(space.take_growth(all) && !space.take_growth(all));
+        assert!(!space.fault_in_ahead(Bytes::mib(8)));
+        assert!(space.fault_in_ahead(all));
+        assert!(space.allocator().pool.committed.ones().eq((0..256).chain(320..384)));
+        assert!(space.fault_in_ahead(all) && !space.fault_in_ahead(all));
+        assert!(space.allocator().pool.committed.ones().eq(0..384));
     }
 
     #[test]
