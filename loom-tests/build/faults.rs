@@ -293,16 +293,16 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "forwarding without compare-exchange",
-        file: "phase/evacuate/scan.rs",
+        file: "phase/evacuate/copy.rs",
         function: "copy",
         shipped: "self.is_alone",
         broken: "true",
     },
     Fault {
         name: "forwarding not logged for undo",
-        file: "phase/evacuate/scan.rs",
+        file: "phase/evacuate/copy.rs",
         function: "copy",
-        shipped: "self.lane.log_forwarded(object, header)",
+        shipped: "self.lane.log_forwarded(object, run.header)",
         broken: "",
     },
     Fault {

@@ -123,13 +123,14 @@ impl Object {
     /// Puts a copy at `to` with `header`, appending `hash()` if this move would otherwise change the hash.
     ///
     /// # Safety
-    /// The caller owns `size_when_moved` words at `to`, and no mutator runs.
+    /// `size` is the `size_when_moved`, the caller owns that many words at `to`, and no mutator runs.
     #[inline(always)]
-    pub(crate) unsafe fn move_to(self, to: Address, header: Header, hash: impl FnOnce() -> u64) -> Object {
-        let (copy, size) = (Object(to), self.size(header));
+    pub(crate) unsafe fn move_to(self, to: Address, size: Words, header: Header, hash: impl FnOnce() -> u64) -> Object {
+        let (copy, gains_hash) = (Object(to), header.hash_state() == HashState::FromAddress);
+        let size = Words(size.0 - usize::from(gains_hash));
         // SAFETY: the caller owns the destination. The header is left out, as other workers may be racing for it.
         unsafe { copy_words((self.0 + Words(1)).as_ptr(), (to + Words(1)).as_ptr(), size.0 - 1) };
-        if header.hash_state() == HashState::FromAddress {
+        if gains_hash {
             copy.word(size).store(hash() as usize, Relaxed);
             copy.set_header(header.with_hash_state(HashState::Stored));
         } else {

@@ -231,7 +231,7 @@ impl<'a> Compaction<'a> {
             let reservation = allocator.reserve_run(run.clone());
             let to = allocator.make_humongous(reservation, object.base_size(header.shape()));
             // SAFETY: the regions were reserved for it, with room for a hash.
-            unsafe { object.move_to(to.address(), header, || hash) };
+            unsafe { object.move_to(to.address(), object.size_when_moved(header), header, || hash) };
         }
         // SAFETY: the table is rewritten before it is next read. A refusal costs only memory.
         _ = unsafe { self.destinations.0.release(0..self.destinations.0.len()) };
@@ -243,7 +243,7 @@ impl<'a> Compaction<'a> {
             object.set_header(header);
         } else {
             // SAFETY: all that lay at the destination has moved already, as a group moves in address order.
-            unsafe { object.move_to(to, header, || self.space.address_hash(object)) };
+            unsafe { object.move_to(to, object.size_when_moved(header), header, || self.space.address_hash(object)) };
         }
     }
 }

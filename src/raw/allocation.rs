@@ -62,7 +62,7 @@ impl Context<'_> {
             Room::Young(object) => {
                 let size = Words(shape.bytes_for(length).0 / 8);
                 // SAFETY: the words were just allocated.
-                unsafe { self.core.space.zero(object.address() + Words(1)..object.address() + size) };
+                unsafe { self.core.space.zero_new(object.address() + Words(1)..object.address() + size) };
                 object.set_header(Header::new(shape));
                 object.set_any_length(shape, length);
                 Ok(object)

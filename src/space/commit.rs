@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::allocator::Pool;
-use super::{Reservation, Space, Usage};
+use super::{Attributes, Reservation, Space, Usage};
 use crate::config::Bytes;
 use crate::object::{Address, Words};
 use crate::sync::Ordering::Relaxed;
@@ -126,8 +126,22 @@ impl Space {
         }
     }
 
+    /// [`Space::zero`] for a new object in eden.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    pub unsafe fn zero_new(&self, range: Range<Address>) {
+        let size = range.end - range.start;
+        // An eden that will be evacuated is used again and again, and so is in the cache. One to be promoted is not.
+        let is_cold = size >= TOO_LARGE_TO_STAY_WARM && !self.attributes_at(range.start).has(Attributes::YOUNG);
+        // SAFETY: passed on to the caller.
+        unsafe { if is_cold { zero_cold_words(range.start.as_ptr(), size.0) } else { self.zero(range) } }
+    }
+
     /// # Safety
     /// `range` is heap memory that the caller has to itself.
+    #[inline(always)]
     pub unsafe fn zero(&self, range: Range<Address>) {
         // SAFETY: passed on to the caller.
         unsafe { fill_words(range.start.as_ptr(), (range.end - range.start).0, 0) };

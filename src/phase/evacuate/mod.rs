@@ -11,15 +11,18 @@
 //! cleaned as they are read, so after an undo the young regions must be promoted, which makes cards needless.
 
 mod chunks;
+mod copy;
 mod lane;
+mod room;
 mod scan;
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use atomic::Atomic;
+use copy::Item;
 pub use lane::{AGES, Lane};
-use scan::{Evacuator, Item};
+use scan::Evacuator;
 
 use super::references::Discovered;
 use crate::barrier::{LOG_CAPACITY, Logs};

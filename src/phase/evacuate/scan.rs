@@ -1,43 +1,32 @@
-//! One worker's loop: take a task, find the slots that refer into the collection set, and copy what they refer to.
+//! One worker's loop: take a task, find the slots that refer into the collection set, and have `copy.rs` deal with them.
 
 use std::time::{Duration, Instant};
 
-use super::{AGES, Evacuation, Failure, Lane, Task};
+use super::copy::Item;
+use super::{Evacuation, Failure, Lane, Task};
 use crate::barrier::StoreEntry;
-use crate::config::Bytes;
-use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
-use crate::phase::frontier::{Frontier, follow_near, prefetch_object};
+use crate::object::{Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
+use crate::phase::frontier::Frontier;
 use crate::phase::references::{Found, Tracer};
-use crate::space::{Attributes, Geometry, Referrer, RegionId, RegionKind, Space, Walk};
-use crate::sync::Ordering::Relaxed;
+use crate::space::{Attributes, Geometry, Referrer, RegionId, Space, Walk};
 use crate::sync::prefetch;
 use crate::telemetry::WorkerTimes;
 
 /// Work between looks at the clock and the thieves, in small objects or slots.
 const STRIDE: usize = 512;
-const PLAB_SIZE: Words = Words::covering(Bytes::kib(32));
 const SLOT_PREFETCH: usize = 16;
-/// Marks an item whose slot is in a tenured region.
-const TENURED: usize = 1;
-
-/// A slot that refers into the collection set, with its value.
-#[derive(Clone, Copy)]
-pub struct Item {
-    slot: usize,
-    value: SlotValue,
-}
 
 pub(super) struct Evacuator<'a> {
-    shared: &'a Evacuation<'a>,
-    space: &'a Space,
-    geometry: Geometry,
+    pub shared: &'a Evacuation<'a>,
+    pub space: &'a Space,
+    pub geometry: Geometry,
     index: usize,
-    lane: Lane,
-    frontier: Frontier<Item>,
+    pub lane: Lane,
+    pub frontier: Frontier<Item>,
     found: Found,
     /// Zero once the survivor regions are full.
-    tenuring_threshold: usize,
-    is_alone: bool,
+    pub tenuring_threshold: usize,
+    pub is_alone: bool,
     reported_debt: usize,
 }
 
@@ -51,7 +40,7 @@ impl Evacuator<'_> {
             index,
             reported_debt: lane.debt(),
             lane,
-            frontier: Frontier::new(Item { slot: 0, value: SlotValue::NULL }),
+            frontier: Frontier::new(Item::BLANK),
             found: Found::default(),
             tenuring_threshold: shared.settings.tenuring_threshold,
             is_alone: shared.lanes.len() == 1,
@@ -144,7 +133,7 @@ impl Evacuator<'_> {
             self.timed(account, |this| {
                 for index in start..end {
                     slots.get(index + SLOT_PREFETCH).inspect(|ahead| prefetch(ahead.address().0));
-                    if let Some(value) = this.visit(slots[index], slots[index].load(), tenured, Address(0)) {
+                    if let Some(value) = this.visit(slots[index], slots[index].load(), tenured) {
                         this.lane.overwritten.push((slots[index], value));
                     }
                 }
@@ -159,27 +148,27 @@ impl Evacuator<'_> {
 
     /// Queues `slot` if its `value` refers into the collection set, and then returns that value.
     #[inline(always)]
-    fn visit(&mut self, slot: Slot, value: SlotValue, tenured: bool, neighbour: Address) -> Option<SlotValue> {
+    pub fn visit(&mut self, slot: Slot, value: SlotValue, tenured: bool) -> Option<SlotValue> {
         let object = self.geometry.referent(value)?;
         let attributes = self.space.attributes.get(self.geometry.region_of(object.address()));
         if attributes.has(Attributes::COLLECTED) {
-            let item = Item { slot: slot.address().0 | usize::from(tenured), value };
-            self.frontier.push(item, follow_near(object.address(), neighbour));
+            self.frontier.push(Item::new(slot, value, tenured), false);
             return Some(value);
         }
         if attributes.has(Attributes::UNREACHED) {
             self.space.attributes.remove(self.geometry.region_of(object.address()), Attributes::UNREACHED);
         }
-        if tenured {
-            self.note_edge(slot, object, attributes);
+        if tenured && !self.geometry.same_region(slot.address().0, object.address().0) {
+            self.note_edge(slot, attributes);
         }
         None
     }
 
+    /// `slot` is tenured, and refers into another region, which has `attributes`.
     #[inline(always)]
-    fn note_edge(&mut self, slot: Slot, target: Object, attributes: Attributes) {
+    pub fn note_edge(&mut self, slot: Slot, attributes: Attributes) {
         let reason = Attributes::TENURED.edge_to(attributes);
-        if reason != Attributes::NONE && !self.geometry.same_region(slot.address().0, target.address().0) {
+        if reason != Attributes::NONE {
             self.lane.edges.push(StoreEntry::new(slot, reason).0);
         }
     }
@@ -210,73 +199,8 @@ impl Evacuator<'_> {
         );
     }
 
-    /// Says whether the frontier may hold more.
-    fn copy_stride(&mut self, stride: usize) -> bool {
-        let mut fuel = stride as isize * 8;
-        while fuel > 0 {
-            let fetch = |item: Item| prefetch_object(Address(item.value.bits()));
-            let Some(item) = self.frontier.pop(|_| {}, fetch) else { return false };
-            // SAFETY: `visit` made the item from a slot and the reference in it.
-            let (slot, object) = unsafe { (Slot::at(Address(item.slot & !TENURED)), item.value.object()) };
-            let header = object.header_or_forwarding();
-            let copy = match header.forwarded_to() {
-                // SAFETY: a forwarding header names the copy.
-                Some(copy) => unsafe { Object::at(copy) },
-                None => {
-                    let size = object.size_when_moved(header);
-                    fuel -= size.0 as isize;
-                    let Some(copy) = self.copy(object, header, size) else { return true };
-                    copy
-                }
-            };
-            fuel -= 4;
-            slot.store_in_pause(item.value.redirected_to(copy.address()));
-            if item.slot & TENURED != 0 {
-                self.note_edge(slot, copy, self.space.attributes.get(self.geometry.region_of(copy.address())));
-            }
-        }
-        true
-    }
-
-    /// The one copy of `object`, or nothing if there is no room.
-    #[inline(always)]
-    fn copy(&mut self, object: Object, header: Header, size: Words) -> Option<Object> {
-        let is_young = self.space.attributes.get(self.geometry.region_of(object.address())).has(Attributes::YOUNG);
-        let age = if is_young { header.age() % AGES } else { AGES };
-        let mut tenured = age >= self.tenuring_threshold;
-        let to = match self.lane.buffers[usize::from(tenured)].bump(size) {
-            Some(to) => to,
-            None => self.allocate_slowly(size, &mut tenured)?,
-        };
-        let aged = header.with_age(if tenured { 0 } else { age + 1 });
-        // SAFETY: the words at `to` were just allocated, and the world is stopped.
-        let copy = unsafe { object.move_to(to, aged, || self.space.address_hash(object)) };
-        if self.is_alone {
-            object.set_header(Header::forwarding_to(to));
-        } else if let Err(winner) = object.try_forward(header, copy) {
-            // SAFETY: nothing refers to the losing copy.
-            unsafe { Object::fill_gap(to..to + size) };
-            return Some(winner);
-        }
-        self.lane.log_forwarded(object, header);
-        self.lane.copied[age] += size;
-        self.lane.survived += if tenured { Words(0) } else { size };
-        let shape = header.shape();
-        if shape.layout() == Layout::Compact && !header.is_ephemeron_key() {
-            // Values come from the original, so that reading them need not wait for the copy.
-            object.for_each_compact_slot(shape, |original| {
-                // SAFETY: the copy has the same shape.
-                let slot = unsafe { Slot::at(to + (original.address() - object.address())) };
-                self.visit(slot, original.load(), tenured, object.address());
-            });
-        } else {
-            self.scan_unusual(object, copy, header);
-        }
-        Some(copy)
-    }
-
     #[inline(never)]
-    fn scan_unusual(&mut self, original: Object, copy: Object, header: Header) {
+    pub fn scan_unusual(&mut self, original: Object, copy: Object, header: Header) {
         let (shape, discovered) = (header.shape(), self.shared.discovered);
         if header.is_ephemeron_key() {
             discovered.key_reached(original, self);
@@ -301,56 +225,6 @@ impl Evacuator<'_> {
         }
         slice.for_each(|slot| self.keep(slot));
     }
-
-    /// Finds room when the PLAB has none. What does not fit among the survivors becomes `tenured`.
-    #[cold]
-    fn allocate_slowly(&mut self, size: Words, tenured: &mut bool) -> Option<Address> {
-        if !*tenured {
-            let wanted = size.max(PLAB_SIZE).0;
-            let take = |room: usize| (room >= size.0).then(|| room.saturating_sub(wanted));
-            if self.shared.survivor_room.fetch_update(Relaxed, Relaxed, take).is_ok()
-                && let Some(to) = self.carve(RegionKind::Survivor, size)
-            {
-                return Some(to);
-            }
-            (self.tenuring_threshold, *tenured) = (0, true);
-        }
-        let to = self.lane.buffers[1].bump(size).or_else(|| {
-            if self.shared.has_free_lists { self.take_chunk(size) } else { self.carve(RegionKind::Old, size) }
-        });
-        if to.is_none() {
-            self.shared.fail(Failure::NoRoom);
-        }
-        to
-    }
-
-    /// Promotes into a free chunk if one fits, and else into the end of a region.
-    fn take_chunk(&mut self, size: Words) -> Option<Address> {
-        let Lane { chunks, buffers: [_, plab], .. } = &mut self.lane;
-        chunks.allocate(plab, size).or_else(|| {
-            let mut allocator = self.space.allocator();
-            if chunks.restock(allocator.free_lists()?, plab, size, PLAB_SIZE).is_none() {
-                chunks.adopt(plab, self.shared.carve(&mut allocator, RegionKind::Old, size, PLAB_SIZE)?);
-            }
-            plab.bump(size)
-        })
-    }
-
-    fn carve(&mut self, kind: RegionKind, size: Words) -> Option<Address> {
-        let (mut allocator, plab) =
-            (self.space.allocator(), &mut self.lane.buffers[usize::from(kind == RegionKind::Old)]);
-        // A large object gets a chunk to itself, rather than waste what is left of the PLAB.
-        let replaces_plab = plab.room().0 < PLAB_SIZE.0 / 16;
-        if replaces_plab {
-            allocator.give_back(plab);
-        }
-        let mut chunk = self.shared.carve(&mut allocator, kind, size, if replaces_plab { PLAB_SIZE } else { size })?;
-        let to = chunk.bump(size);
-        if replaces_plab {
-            *plab = chunk;
-        }
-        to
-    }
 }
 
 impl Tracer for Evacuator<'_> {
@@ -362,6 +236,6 @@ impl Tracer for Evacuator<'_> {
     #[inline(always)]
     fn keep(&mut self, slot: Slot) {
         let tenured = self.space.attributes.get(self.geometry.region_of(slot.address())).has(Attributes::TENURED);
-        self.visit(slot, slot.load(), tenured, Address(0));
+        self.visit(slot, slot.load(), tenured);
     }
 }
