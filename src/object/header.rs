@@ -14,7 +14,7 @@ use super::{Address, Shape, Words};
 
 const FORWARDED: usize = 0b01;
 const FILLER: usize = 0b10;
-const EPHEMERON_KEY: usize = 0b100;
+pub const EPHEMERON_KEY: usize = 0b100;
 pub const SHAPE_MASK: usize = (1 << 48) - 8;
 const AGE_SHIFT: u32 = 48;
 const AGE_MASK: usize = 0x7f << AGE_SHIFT;

@@ -13,7 +13,7 @@ mod shape;
 mod slot;
 
 pub use address::{Address, WORD_BYTES, Words};
-pub use header::{HashState, Header, SHAPE_MASK};
+pub use header::{EPHEMERON_KEY, HashState, Header, SHAPE_MASK};
 pub use layout::{Object, SlotRange};
 pub use reference::Reference;
 pub use shape::{Layout, Shape, ShapeName, SlotMap, Strength, Tail};

@@ -9,6 +9,11 @@ use super::{Layout, Object, Shape, ShapeName, Slot, SlotMap, Strength, Tail, Wor
 pub struct Reference(Object);
 
 impl Reference {
+    /// Where its slots are, from its header.
+    pub const REFERENT: Words = Words(1);
+    pub const VALUE: Words = Words(2);
+    pub const TOKEN: Words = Words(5);
+
     /// The shape of reference objects that the Rust type `T` stands for.
     pub const fn shape<T: 'static>(strength: Strength) -> Shape {
         let slots = SlotMap::EMPTY.with_slot(0).with_slot(1).with_slot(2).with_slot(3).with_slot(4);
@@ -28,12 +33,12 @@ impl Reference {
 
     /// What it holds weakly. Null once cleared, and never set again.
     pub fn referent(self) -> Slot {
-        self.0.slot(Words(1))
+        self.0.slot(Reference::REFERENT)
     }
 
     /// Strong while the referent is alive or null: an ephemeron's value, or a revived object in its queue.
     pub fn value(self) -> Slot {
-        self.0.slot(Words(2))
+        self.0.slot(Reference::VALUE)
     }
 
     /// Null, or the object whose first slot heads the list that this joins when cleared.
@@ -56,7 +61,7 @@ impl Reference {
 
     /// Always strong. For final and phantom references, the key of the root that keeps this record alive.
     pub fn token(self) -> Slot {
-        self.0.slot(Words(5))
+        self.0.slot(Reference::TOKEN)
     }
 
     pub fn strength(self) -> Strength {

@@ -1,4 +1,4 @@
-//! What a compiler needs to emit allocation, polls and both write barriers itself.
+//! What a compiler needs to emit allocation, polls, both write barriers and weak references itself.
 //!
 //! Compiled code keeps one pointer, `t`, from [`Context::as_ptr`](super::Context::as_ptr), and a slow path gets its
 //! context back with [`Context::from_ptr`](super::Context::from_ptr). Below, `[a]` is the word at address `a`,
@@ -27,6 +27,14 @@
 //!         reason = (attributes(slot) >> SOURCE_SHIFT) and attributes(value)
 //!         if reason != 0 and append(t + STORE_LOG, slot or reason): hand_over_stores()
 //!
+//! new_weak(referent, token):                            with no queue
+//!     allocate(WEAK_SHAPE), with referent at REFERENT, token at TOKEN, and null in the other slots
+//! new_ephemeron(key, value):
+//!     allocate(EPHEMERON_SHAPE), with key at REFERENT, value at EPHEMERON_VALUE, and null in the other slots
+//!     [key] |= EPHEMERON_KEY                            a relaxed atomic update, needless if the bit is set
+//! read_weak(weak), read_ephemeron(weak):                only if byte[t + MODE] == MODE_IDLE
+//!     return read(weak + REFERENT), and if that is not null an ephemeron's read(weak + EPHEMERON_VALUE)
+//!
 //! is_reference(value) = rotate_right(value - [t + HEAP_BASE], 1) < 4 * [t + HEAP_WORDS]
 //!                       or just value != 0, for a slot that holds no other immediate
 //! attributes(address) = byte[[t + ATTRIBUTES] + (address >> [t + REGION_SHIFT])]
@@ -44,9 +52,10 @@
 use std::mem::offset_of;
 
 use super::Shape;
+pub use super::references::{EPHEMERON_SHAPE, WEAK_SHAPE};
 use crate::barrier::{Log, Mode};
 use crate::config::{Bytes, Options};
-use crate::object::WORD_BYTES;
+use crate::object::{Reference, WORD_BYTES};
 use crate::space::Attributes;
 use crate::threads::Thread;
 
@@ -81,6 +90,8 @@ pub const LOG_ENTRIES: usize = offset_of!(Log, entries);
 /// The entries of a full log.
 pub const LOG_CAPACITY: usize = crate::barrier::LOG_CAPACITY;
 
+/// The value at [`MODE`] while no cycle asks anything of barriers.
+pub const MODE_IDLE: u8 = Mode::Idle as u8;
 /// The value at [`MODE`] during concurrent marking.
 pub const MODE_MARKING: u8 = Mode::Marking as u8;
 /// How far the attributes of a slot's region are shifted, to line up with those of the region that it refers into.
@@ -95,6 +106,15 @@ pub const SMALL_OBJECT_LIMIT: Bytes = Bytes(Options::SMALLEST_REGION.0 / 2);
 pub const SHAPE_MASK: usize = crate::object::SHAPE_MASK;
 /// The bits of a reference that are the runtime's own tag. Moves keep them.
 pub const TAG_MASK: usize = crate::object::POINTER_TAG_MASK;
+
+/// The offset of a weak reference's referent, or of an ephemeron's key. It is held without a tag.
+pub const REFERENT: usize = Reference::REFERENT.0 * WORD_BYTES;
+/// The offset of a weak reference's token.
+pub const TOKEN: usize = Reference::TOKEN.0 * WORD_BYTES;
+/// The offset of an ephemeron's value.
+pub const EPHEMERON_VALUE: usize = Reference::VALUE.0 * WORD_BYTES;
+/// The bit of a header that says that the object has been an ephemeron's key.
+pub const EPHEMERON_KEY: usize = crate::object::EPHEMERON_KEY;
 
 /// The first word of a new object of `shape`.
 pub fn header_of(shape: &Shape) -> usize {

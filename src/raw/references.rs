@@ -13,6 +13,11 @@ struct WeakQueue;
 struct FinalizationQueue;
 struct Finalizer;
 
+/// The shape of what [`Context::new_weak`] makes.
+pub static WEAK_SHAPE: Shape = Reference::shape::<Weak>(Strength::Weak);
+/// The shape of what [`Context::new_ephemeron`] makes.
+pub static EPHEMERON_SHAPE: Shape = Reference::shape::<Ephemeron>(Strength::Weak);
+
 /// The shape of the queue type `Q`: one slot, which heads a list of reference objects.
 pub const fn queue_shape<Q: 'static>() -> Shape {
     let (slots, name) = (SlotMap::EMPTY.with_slot(0), ShapeName::Type(type_name::<Q>));
@@ -62,7 +67,7 @@ impl Context<'_> {
     #[inline]
     pub unsafe fn new_weak(self, referent: Object, queue: Option<Object>, token: SlotValue) -> Result<Object, Error> {
         // SAFETY: that is a weak reference's shape, and the caller vouches for the queue.
-        unsafe { self.weak_of(const { &Reference::shape::<Weak>(Strength::Weak) }, referent, queue, token) }
+        unsafe { self.weak_of(&WEAK_SHAPE, referent, queue, token) }
     }
 
     /// The same, but cleared only when the alternative is [`Error::OutOfMemory`].
@@ -108,7 +113,7 @@ impl Context<'_> {
     #[inline]
     pub fn new_ephemeron(self, key: Object, value: SlotValue) -> Result<Object, Error> {
         // SAFETY: that is a weak reference's shape.
-        unsafe { self.ephemeron_of(const { &Reference::shape::<Ephemeron>(Strength::Weak) }, key, value) }
+        unsafe { self.ephemeron_of(&EPHEMERON_SHAPE, key, value) }
     }
 
     /// The key and the value, unless the key has died.

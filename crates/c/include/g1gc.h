@@ -11,7 +11,8 @@
  *  5. Objects, shapes and handles stay with the heap that made them, and a g1gc_thread with its OS thread.
  *
  * A function that fails returns a status other than G1GC_OK, and leaves its results unwritten. The library checks for
- * null pointers, for threads in the wrong state, and for values of the wrong kind. Inline code checks nothing. */
+ * null pointers, for threads in the wrong state, and for values of the wrong kind. Inline code checks neither
+ * pointers nor threads. */
 
 #ifndef G1GC_H
 #define G1GC_H
@@ -239,21 +240,23 @@ g1gc_status g1gc_global_release(g1gc_thread *thread, g1gc_global *global);
 g1gc_status g1gc_weak_queue_new(g1gc_thread *thread, g1gc_value *queue);
 /* Cleared by the first collection to find `referent` otherwise unreachable. It then joins `queue`, unless that is null,
  * if it is still reachable itself. It holds `token` strongly, to say what it stood for. */
-g1gc_status g1gc_weak_new(g1gc_thread *thread, g1gc_value referent, g1gc_value queue, g1gc_value token,
-                          g1gc_value *weak);
+static inline g1gc_status g1gc_weak_new(g1gc_thread *thread, g1gc_value referent, g1gc_value queue, g1gc_value token,
+                                        g1gc_value *weak);
 /* The same, but cleared only when the alternative is G1GC_OUT_OF_MEMORY. */
 g1gc_status g1gc_soft_new(g1gc_thread *thread, g1gc_value referent, g1gc_value queue, g1gc_value token,
                           g1gc_value *weak);
 /* The referent, without any tag, or null if the reference has been cleared. */
-g1gc_status g1gc_weak_get(g1gc_thread *thread, g1gc_value weak, g1gc_value *referent);
+static inline g1gc_status g1gc_weak_get(g1gc_thread *thread, g1gc_value weak, g1gc_value *referent);
 g1gc_status g1gc_weak_token(g1gc_thread *thread, g1gc_value weak, g1gc_value *token);
 /* Takes a cleared reference, in no particular order, or gives null. */
 g1gc_status g1gc_weak_queue_pop(g1gc_thread *thread, g1gc_value queue, g1gc_value *weak);
 
 /* Keeps `value` alive for as long as something else keeps `key` alive. */
-g1gc_status g1gc_ephemeron_new(g1gc_thread *thread, g1gc_value key, g1gc_value value, g1gc_value *ephemeron);
+static inline g1gc_status g1gc_ephemeron_new(g1gc_thread *thread, g1gc_value key, g1gc_value value,
+                                             g1gc_value *ephemeron);
 /* Both are null once the key has died. */
-g1gc_status g1gc_ephemeron_get(g1gc_thread *thread, g1gc_value ephemeron, g1gc_value *key, g1gc_value *value);
+static inline g1gc_status g1gc_ephemeron_get(g1gc_thread *thread, g1gc_value ephemeron, g1gc_value *key,
+                                             g1gc_value *value);
 /* Does nothing once the key has died. */
 g1gc_status g1gc_ephemeron_set(g1gc_thread *thread, g1gc_value ephemeron, g1gc_value value);
 
@@ -267,10 +270,17 @@ g1gc_status g1gc_finalization_queue_pop(g1gc_thread *thread, g1gc_value queue, g
 
 #define G1GC_INTERFACE_VERSION 1
 #define G1GC_LOG_CAPACITY 1024
+#define G1GC_MODE_IDLE 0
 #define G1GC_MODE_MARKING 1
 #define G1GC_SOURCE_SHIFT 4
 #define G1GC_SMALL_OBJECT_LIMIT ((size_t)16 * 1024)
 #define G1GC_SHAPE_MASK (((uintptr_t)1 << 48) - 8)
+#define G1GC_EPHEMERON_KEY 4
+/* The words of a weak reference or an ephemeron, counting from its header. */
+#define G1GC_WEAK_WORDS 6
+#define G1GC_REFERENT 1
+#define G1GC_EPHEMERON_VALUE 2
+#define G1GC_TOKEN 5
 #define G1GC_PREFETCH_BYTES 512
 #define G1GC_FEW_WORDS 8
 #define G1GC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -296,8 +306,15 @@ g1gc_status g1gc_slow_heap_create(const size_t *layout, size_t layout_count, con
 g1gc_status g1gc_slow_allocate(g1gc_thread *thread, const g1gc_shape *shape, size_t length, g1gc_value *object);
 g1gc_status g1gc_slow_allocate_with(g1gc_thread *thread, const g1gc_shape *shape, const uintptr_t *words, size_t count,
                                     g1gc_value *object);
+g1gc_status g1gc_slow_weak_new(g1gc_thread *thread, g1gc_value referent, g1gc_value queue, g1gc_value token,
+                               g1gc_value *weak);
+g1gc_status g1gc_slow_weak_get(g1gc_thread *thread, g1gc_value weak, g1gc_value *referent);
+g1gc_status g1gc_slow_ephemeron_new(g1gc_thread *thread, g1gc_value key, g1gc_value value, g1gc_value *ephemeron);
+g1gc_status g1gc_slow_ephemeron_get(g1gc_thread *thread, g1gc_value ephemeron, g1gc_value *key, g1gc_value *value);
 void g1gc_slow_hand_over_stores(g1gc_thread *thread) __attribute__((cold));
 void g1gc_slow_hand_over_overwritten(g1gc_thread *thread) __attribute__((cold));
+extern const uintptr_t g1gc_inline_weak_header;
+extern const uintptr_t g1gc_inline_ephemeron_header;
 
 static inline g1gc_status g1gc_heap_create(const char *const *flags, size_t count, g1gc_heap **heap) {
     static const size_t layout[] = {
@@ -321,6 +338,12 @@ static inline g1gc_status g1gc_heap_create(const char *const *flags, size_t coun
         G1GC_SMALL_OBJECT_LIMIT,
         G1GC_SHAPE_MASK,
         G1GC_TAG_MASK,
+        G1GC_MODE_IDLE,
+        G1GC_WEAK_WORDS,
+        G1GC_REFERENT,
+        G1GC_EPHEMERON_VALUE,
+        G1GC_TOKEN,
+        G1GC_EPHEMERON_KEY,
         G1GC_BUDGET,
         sizeof(g1gc_statistics),
         sizeof(g1gc_layout),
@@ -333,6 +356,12 @@ static inline g1gc_status g1gc_heap_create(const char *const *flags, size_t coun
 
 static inline g1gc_status g1gc_poll(g1gc_thread *thread) {
     return G1GC_UNLIKELY(__atomic_load_n(&thread->attention, __ATOMIC_RELAXED)) ? g1gc_reserve(thread, 0) : G1GC_OK;
+}
+
+/* A slow path gets a variable of its own for its result, so that the caller's can stay in a register. */
+static inline g1gc_status g1gc_inline_deliver(g1gc_status status, const g1gc_value *made, g1gc_value *result) {
+    if (status == G1GC_OK) *result = *made;
+    return status;
 }
 
 /* Takes `bytes` from the thread's buffer, if it has them and the object is surely not humongous. */
@@ -351,11 +380,8 @@ static inline g1gc_status g1gc_allocate(g1gc_thread *thread, const g1gc_shape *s
     uintptr_t *start;
     /* The first test keeps out a length that overflowed, and the second a shape that was never defined. */
     if (G1GC_UNLIKELY(length >= G1GC_SMALL_OBJECT_LIMIT || !bytes || !g1gc_inline_bump(thread, bytes, &start))) {
-        /* A variable of its own, so that the caller's can stay in a register. */
         g1gc_value made;
-        g1gc_status status = g1gc_slow_allocate(thread, shape, length, &made);
-        if (status == G1GC_OK) *object = made;
-        return status;
+        return g1gc_inline_deliver(g1gc_slow_allocate(thread, shape, length, &made), &made, object);
     }
     memset(start + 1, 0, bytes - 8);
     start[0] = shape->header;
@@ -376,8 +402,7 @@ static inline g1gc_status g1gc_allocate_with(g1gc_thread *thread, const g1gc_sha
         bool are_few = words && count <= G1GC_FEW_WORDS;
         for (size_t index = 0; are_few && index < count; index++) few[index] = words[index];
         g1gc_status status = g1gc_slow_allocate_with(thread, shape, are_few ? few : words, count, &made);
-        if (status == G1GC_OK) *object = made;
-        return status;
+        return g1gc_inline_deliver(status, &made, object);
     }
     start[0] = shape->header;
     for (size_t index = 0; index < count; index++) start[1 + index] = words[index];
@@ -399,8 +424,14 @@ static inline void *g1gc_tail(g1gc_value object, const g1gc_shape *shape) {
     return (void *)((object & ~G1GC_TAG_MASK) + shape->fixed_bytes);
 }
 
+static inline uintptr_t *g1gc_inline_start(g1gc_value object) { return g1gc_fields(object) - 1; }
+
+static inline uintptr_t g1gc_inline_header(g1gc_value object) {
+    return __atomic_load_n(g1gc_inline_start(object), __ATOMIC_RELAXED);
+}
+
 static inline bool g1gc_has_shape(g1gc_value object, const g1gc_shape *shape) {
-    return (__atomic_load_n(g1gc_fields(object) - 1, __ATOMIC_RELAXED) & G1GC_SHAPE_MASK) == shape->header;
+    return (g1gc_inline_header(object) & G1GC_SHAPE_MASK) == shape->header;
 }
 
 static inline g1gc_value g1gc_read(const g1gc_value *slot) { return __atomic_load_n(slot, __ATOMIC_ACQUIRE); }
@@ -456,6 +487,67 @@ static inline bool g1gc_compare_exchange(g1gc_thread *thread, g1gc_value *slot, 
     if (!__atomic_compare_exchange_n(slot, expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return false;
     g1gc_inline_after_exchange(thread, slot, *expected, value);
     return true;
+}
+
+/* Makes a weak reference or an ephemeron with `held` in word `place`, if `referent` is an object and there is room. */
+static inline bool g1gc_inline_weak_new(g1gc_thread *thread, uintptr_t header, g1gc_value referent, size_t place,
+                                        g1gc_value held, g1gc_value *weak) {
+    uintptr_t *start;
+    if (!g1gc_is_reference(thread, referent) || !g1gc_inline_bump(thread, 8 * G1GC_WEAK_WORDS, &start)) return false;
+    memset(start, 0, 8 * G1GC_WEAK_WORDS);
+    start[0] = header;
+    start[G1GC_REFERENT] = referent & ~G1GC_TAG_MASK;
+    start[place] = held;
+    *weak = (g1gc_value)start;
+    return true;
+}
+
+/* Whether `weak` began with `header`, and no cycle needs to hear of a read. */
+static inline bool g1gc_inline_is_free_to_read(const g1gc_thread *thread, g1gc_value weak, uintptr_t header) {
+    return thread->mode == G1GC_MODE_IDLE && g1gc_is_reference(thread, weak) &&
+           (g1gc_inline_header(weak) & G1GC_SHAPE_MASK) == header;
+}
+
+static inline g1gc_status g1gc_weak_new(g1gc_thread *thread, g1gc_value referent, g1gc_value queue, g1gc_value token,
+                                        g1gc_value *weak) {
+    if (!queue && g1gc_inline_weak_new(thread, g1gc_inline_weak_header, referent, G1GC_TOKEN, token, weak))
+        return G1GC_OK;
+    g1gc_value made;
+    return g1gc_inline_deliver(g1gc_slow_weak_new(thread, referent, queue, token, &made), &made, weak);
+}
+
+static inline g1gc_status g1gc_weak_get(g1gc_thread *thread, g1gc_value weak, g1gc_value *referent) {
+    if (G1GC_UNLIKELY(!g1gc_inline_is_free_to_read(thread, weak, g1gc_inline_weak_header))) {
+        g1gc_value found;
+        return g1gc_inline_deliver(g1gc_slow_weak_get(thread, weak, &found), &found, referent);
+    }
+    *referent = g1gc_read(g1gc_inline_start(weak) + G1GC_REFERENT);
+    return G1GC_OK;
+}
+
+static inline g1gc_status g1gc_ephemeron_new(g1gc_thread *thread, g1gc_value key, g1gc_value value,
+                                             g1gc_value *ephemeron) {
+    uintptr_t header = g1gc_inline_ephemeron_header;
+    if (G1GC_UNLIKELY(!g1gc_inline_weak_new(thread, header, key, G1GC_EPHEMERON_VALUE, value, ephemeron))) {
+        g1gc_value made;
+        return g1gc_inline_deliver(g1gc_slow_ephemeron_new(thread, key, value, &made), &made, ephemeron);
+    }
+    if (!(g1gc_inline_header(key) & G1GC_EPHEMERON_KEY))
+        __atomic_fetch_or(g1gc_inline_start(key), G1GC_EPHEMERON_KEY, __ATOMIC_RELAXED);
+    return G1GC_OK;
+}
+
+static inline g1gc_status g1gc_ephemeron_get(g1gc_thread *thread, g1gc_value ephemeron, g1gc_value *key,
+                                             g1gc_value *value) {
+    if (G1GC_UNLIKELY(!g1gc_inline_is_free_to_read(thread, ephemeron, g1gc_inline_ephemeron_header))) {
+        g1gc_value found, held;
+        g1gc_status status = g1gc_slow_ephemeron_get(thread, ephemeron, &found, &held);
+        return g1gc_inline_deliver(g1gc_inline_deliver(status, &held, value), &found, key);
+    }
+    const g1gc_value *start = g1gc_inline_start(ephemeron), found = g1gc_read(start + G1GC_REFERENT);
+    *value = found ? g1gc_read(start + G1GC_EPHEMERON_VALUE) : G1GC_NULL;
+    *key = found;
+    return G1GC_OK;
 }
 
 #ifdef __cplusplus

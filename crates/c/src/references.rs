@@ -1,9 +1,15 @@
 //! Weak and soft references, ephemerons, and finalization.
 
-use g1gc::raw::{Context, Object, ObjectKind, SlotValue};
+use g1gc::raw::{Context, Object, ObjectKind, Shape, SlotValue, inline};
 
 use crate::arguments::{Out, ThreadPointer, deliver, invalid, object, producing, running};
 use crate::status::{Failure, Status};
+
+/// For the inline paths: a shape's address is the header of a new object.
+#[unsafe(export_name = "g1gc_inline_weak_header")]
+static WEAK_HEADER: &Shape = &inline::WEAK_SHAPE;
+#[unsafe(export_name = "g1gc_inline_ephemeron_header")]
+static EPHEMERON_HEADER: &Shape = &inline::EPHEMERON_SHAPE;
 
 /// The check on which each `unsafe` block here rests.
 #[inline(always)]
@@ -35,7 +41,7 @@ extern "C" fn g1gc_weak_queue_new(thread: ThreadPointer, queue: Out<'_, Object>)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn g1gc_weak_new(
+extern "C" fn g1gc_slow_weak_new(
     thread: ThreadPointer,
     referent: SlotValue,
     queue: SlotValue,
@@ -63,7 +69,7 @@ extern "C" fn g1gc_soft_new(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn g1gc_weak_get(thread: ThreadPointer, weak: SlotValue, referent: Out<'_, SlotValue>) -> Status {
+extern "C" fn g1gc_slow_weak_get(thread: ThreadPointer, weak: SlotValue, referent: Out<'_, SlotValue>) -> Status {
     // SAFETY: the kind is checked.
     producing(thread, referent, |thread| Ok(unsafe { thread.read_weak(checked(thread, weak, ObjectKind::Weak)?) }))
 }
@@ -83,7 +89,7 @@ extern "C" fn g1gc_weak_queue_pop(thread: ThreadPointer, queue: SlotValue, weak:
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn g1gc_ephemeron_new(
+extern "C" fn g1gc_slow_ephemeron_new(
     thread: ThreadPointer,
     key: SlotValue,
     value: SlotValue,
@@ -93,7 +99,7 @@ extern "C" fn g1gc_ephemeron_new(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn g1gc_ephemeron_get(
+extern "C" fn g1gc_slow_ephemeron_get(
     thread: ThreadPointer,
     ephemeron: SlotValue,
     key: Out<'_, SlotValue>,

@@ -119,10 +119,12 @@ fn bad_input_gets_a_status_and_a_message() {
 }
 
 #[test]
-fn a_header_that_leaves_out_either_barrier_is_caught() {
+fn a_header_that_leaves_out_a_barrier_is_caught() {
     for (original, planted, symptom) in [
         ("thread->mode == G1GC_MODE_MARKING", "thread->mode == 99", "referent != G1GC_NULL"),
         ("reason != 0", "false", "g1gc_verify"),
+        ("thread->mode == G1GC_MODE_IDLE", "true", "r[1] != G1GC_NULL"),
+        ("!(g1gc_inline_header(key) & G1GC_EPHEMERON_KEY)", "false", "key != G1GC_NULL"),
     ] {
         let header = header_with(original, planted);
         let failure = Program::build_with_header(&C, &source("features.c"), Library::Shared, &header).failure();
@@ -144,7 +146,9 @@ fn the_library_exports_exactly_what_the_header_declares() {
     let mut exported: Vec<_> = symbols.lines().collect();
     let header = header();
     let declarations = header.lines().filter_map(|line| {
-        ["g1gc_status ", "void ", "const char *"].iter().find_map(|result| line.strip_prefix(result)?.split('(').next())
+        ["g1gc_status ", "void ", "const char *", "extern const uintptr_t "]
+            .iter()
+            .find_map(|result| line.strip_prefix(result)?.split(['(', ';']).next())
     });
     let mut declared: Vec<_> = declarations.collect();
     exported.sort_unstable();

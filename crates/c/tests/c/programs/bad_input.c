@@ -99,6 +99,10 @@ static void bad_values(runtime *self) {
     FAILS(g1gc_weak_new(thread, G1GC_NULL, queue, 0, &out), G1GC_INVALID_ARGUMENT, "`referent` is 0x0");
     FAILS(g1gc_weak_new(thread, cell, cell, 0, &out), G1GC_INVALID_ARGUMENT, "not a weak queue: its shape is cell");
     FAILS(g1gc_weak_get(thread, cell, &out), G1GC_INVALID_ARGUMENT, "not a weak or soft reference");
+    FAILS(g1gc_weak_new(thread, 7, G1GC_NULL, 0, &out), G1GC_INVALID_ARGUMENT, "`referent` is 0x7");
+    FAILS(g1gc_weak_get(thread, G1GC_NULL, &out), G1GC_INVALID_ARGUMENT, "`weak` is 0x0");
+    FAILS(g1gc_ephemeron_new(thread, cell | 1, cell, &out), G1GC_INVALID_ARGUMENT, "`key` is 0x");
+    FAILS(g1gc_ephemeron_get(thread, cell, &out, &out), G1GC_INVALID_ARGUMENT, "not an ephemeron");
     FAILS(g1gc_ephemeron_set(thread, queue, cell), G1GC_INVALID_ARGUMENT, "not an ephemeron");
     FAILS(g1gc_finalizer_register(thread, queue, cell), G1GC_INVALID_ARGUMENT, "not a finalization queue");
     FAILS(g1gc_fill(thread, self->registers, 2, cell), G1GC_INVALID_ARGUMENT, "not within the heap");

@@ -59,6 +59,42 @@ static void marking_keeps_what_is_overwritten(runtime *self) {
     OK(g1gc_heap_hold_marking(heap, G1GC_HOLD_NOWHERE));
 }
 
+static void a_weak_read_during_marking_keeps_the_referent(runtime *self) {
+    g1gc_value *r = self->registers, token;
+    r[1] = new_cell(self, 8, 0);
+    OK(g1gc_weak_new(self->thread, r[1] | 2, G1GC_NULL, 99, &r[0]));
+    OK(g1gc_collect(self->thread, G1GC_COLLECT_FULL));
+    r[1] = G1GC_NULL;
+    OK(g1gc_heap_hold_marking(heap, G1GC_HOLD_AFTER_START));
+    OK(g1gc_collect(self->thread, G1GC_COLLECT_CONCURRENT));
+    OK(g1gc_weak_get(self->thread, r[0], &r[1]));
+    CHECK(number_of(r[1]) == 8 && !(r[1] & G1GC_TAG_MASK));
+    /* From here on, only that read can tell the cycle of it. */
+    r[1] = G1GC_NULL;
+    OK(g1gc_heap_hold_marking(heap, G1GC_HOLD_BEFORE_REBUILD));
+    OK(g1gc_collect(self->thread, G1GC_COLLECT_CONCURRENT));
+    OK(g1gc_weak_get(self->thread, r[0], &r[1]));
+    OK(g1gc_weak_token(self->thread, r[0], &token));
+    CHECK(r[1] != G1GC_NULL && token == 99);
+    OK(g1gc_heap_hold_marking(heap, G1GC_HOLD_NOWHERE));
+}
+
+/* Each value is the next one's key, so most keys are reached after their ephemerons. */
+static void a_chain_of_ephemerons_lives_as_long_as_its_first_key(runtime *self) {
+    g1gc_value *r = self->registers, ephemeron, key, value;
+    OK(g1gc_allocate_collecting(self->thread, &array_shape, 100, &r[0]));
+    r[1] = key = new_cell(self, 0, 0);
+    for (size_t index = 0; index < 100; index++, key = value) {
+        OK(g1gc_ephemeron_new(self->thread, key, value = new_cell(self, index + 1, 0), &ephemeron));
+        g1gc_write(self->thread, elements(r[0]) + index * 37 % 100, ephemeron);
+    }
+    OK(g1gc_collect(self->thread, G1GC_COLLECT_YOUNG));
+    for (size_t index = 0; index < 100; index++) {
+        OK(g1gc_ephemeron_get(self->thread, g1gc_read(elements(r[0]) + index * 37 % 100), &key, &value));
+        CHECK(key != G1GC_NULL && number_of(key) == index && number_of(value) == index + 1);
+    }
+}
+
 static void new_objects_are_blank_at_every_size(runtime *self) {
     for (size_t length = 0; length < 40000; length += 1 + length / 8) {
         g1gc_value object = G1GC_NULL;
@@ -164,13 +200,15 @@ int main(int count, char **arguments) {
     OK(g1gc_heap_set_pause_target(heap, 100000000));
     old_objects_keep_young_ones(&self);
     marking_keeps_what_is_overwritten(&self);
+    a_weak_read_during_marking_keeps_the_referent(&self);
+    a_chain_of_ephemerons_lives_as_long_as_its_first_key(&self);
     new_objects_are_blank_at_every_size(&self);
     identity_survives_moves(&self);
     each_kind_of_root_holds_until_it_is_released(&self);
     dead_objects_are_reported(&self);
     off_heap_growth_starts_a_pause(&self);
     g1gc_statistics all = statistics();
-    CHECK(all.full_pauses == 11 && all.pauses > all.full_pauses + all.young_pauses);
+    CHECK(all.full_pauses == 12 && all.pauses > all.full_pauses + all.young_pauses);
     CHECK(all.used_bytes <= all.capacity_bytes && all.pause_median_ns <= all.pause_p99_ns);
     OK(g1gc_set_thread_roots(self.thread, NULL, NULL));
     finish(&self);
