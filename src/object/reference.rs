@@ -9,7 +9,9 @@ use super::{Layout, Object, Shape, ShapeName, Slot, SlotMap, Strength, Tail, Wor
 pub struct Reference(Object);
 
 impl Reference {
-    /// Where its slots are, from its header.
+    /// It is a header and this many slots.
+    pub const SLOTS: usize = 5;
+    /// Where some of them are, from its header.
     pub const REFERENT: Words = Words(1);
     pub const VALUE: Words = Words(2);
     pub const TOKEN: Words = Words(5);
@@ -17,7 +19,7 @@ impl Reference {
     /// The shape of reference objects that the Rust type `T` stands for.
     pub const fn shape<T: 'static>(strength: Strength) -> Shape {
         let slots = SlotMap::EMPTY.with_slot(0).with_slot(1).with_slot(2).with_slot(3).with_slot(4);
-        let size = Words(slots.count()).bytes();
+        let size = Words(Reference::SLOTS).bytes();
         Shape::new(size, slots, Tail::None, TypeId::of::<T>(), ShapeName::Type(type_name::<T>)).with_strength(strength)
     }
 

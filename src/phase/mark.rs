@@ -173,7 +173,9 @@ impl<'a> Marker<'a> {
         let fetch_mark = |object: Object| marks.prefetch(object.address());
         // Most of a dense graph's edges lead to marked objects. A branch on that would be mispredicted.
         let fetch_object = |object: Object| {
-            prefetch_object(select_unpredictable(marks.looks_marked(object), geometry.base, object.address()));
+            // A model has no cache, and would explore each value that the look could give.
+            let is_marked = !cfg!(g1gc_loom) && marks.is_marked(object);
+            prefetch_object(select_unpredictable(is_marked, geometry.base, object.address()));
         };
         let mut next = None;
         for _ in 0..STRIDE {

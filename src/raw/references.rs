@@ -199,8 +199,8 @@ impl Context<'_> {
     /// `shape` is from [`Reference::shape`], and `queue` is null or as [`Reference::head_of`] needs.
     #[inline]
     unsafe fn new_reference(self, shape: &Shape, referent: Object, queue: SlotValue) -> Result<Reference, Error> {
-        // SAFETY: the caller vouches for the shape.
-        let reference = unsafe { Reference::new(self.allocate_zeroed(shape, 0)?) };
+        // SAFETY: the caller vouches for the shape, which has that many slots.
+        let reference = unsafe { Reference::new(self.allocate_with(shape, &[0; Reference::SLOTS])?) };
         reference.referent().store(referent.into());
         reference.queue().store(queue);
         Ok(reference)

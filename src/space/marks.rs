@@ -56,13 +56,6 @@ impl Marks {
         self.bits.get(self.geometry.word_index(object.address()))
     }
 
-    /// Only a hint, which orders nothing.
-    #[inline(always)]
-    pub fn looks_marked(&self, object: Object) -> bool {
-        let bit = self.geometry.word_index(object.address());
-        !cfg!(g1gc_loom) && self.bits.cell(bit / CELL_BITS) >> (bit % CELL_BITS) & 1 != 0
-    }
-
     /// Whether marking has yet to find `object`; once marking is over, whether it is dead.
     #[inline(always)]
     pub fn is_white(&self, object: Object) -> bool {

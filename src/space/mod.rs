@@ -230,6 +230,7 @@ impl Space {
     }
 
     /// A hash of `object` that no move changes.
+    #[inline]
     pub fn identity_hash(&self, object: Object) -> u64 {
         let header = object.header();
         match header.hash_state() {
@@ -241,6 +242,7 @@ impl Space {
     }
 
     /// The hash of an object that has not moved since it was first hashed.
+    #[inline]
     pub fn address_hash(&self, object: Object) -> u64 {
         let salt = u64::from(self.region_at(object.address()).salt.load(Relaxed));
         // Both steps are one-to-one, so distinct positions and salts give distinct hashes.
