@@ -58,6 +58,7 @@ impl Object {
     }
 
     /// Changes flags that other mutators may be changing too.
+    #[inline]
     pub(crate) fn update_header(self, change: impl Fn(Header) -> Header) {
         let changed = |bits| Some(change(Header(bits)).0).filter(|&new| new != bits);
         // An error only says that nothing needed changing.
@@ -111,11 +112,13 @@ impl Object {
     }
 
     /// The size that it will have after a move.
+    #[inline]
     pub(crate) fn size_when_moved(self, header: Header) -> Words {
         self.base_size(header.shape()) + Words(usize::from(header.hash_state() != HashState::Unused))
     }
 
     /// The hash appended to an object in [`HashState::Stored`].
+    #[inline]
     pub(crate) fn stored_hash(self, header: Header) -> u64 {
         self.word(self.base_size(header.shape())).load(Relaxed) as u64
     }

@@ -15,7 +15,9 @@ use std::time::Duration;
 
 pub use atomics::{Atomic, AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 pub use locks::{Cell, Condvar, Mutex, MutexGuard};
-pub use memory::{Table, copy_words, fill_words, page_size, prefetch, prefetch_for_writing, read_settled, zero_cold_words};
+pub use memory::{
+    Table, copy_words, fill_words, page_size, prefetch, prefetch_for_writing, read_settled, zero_cold_words,
+};
 pub use queue::StealQueue;
 pub use race::{Gang, Racer, race, racer};
 pub(crate) use race::{MOST_RACERS, begin_execution, is_racing, racer_name, racers};

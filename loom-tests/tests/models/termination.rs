@@ -21,7 +21,11 @@ fn diamond(world: &World) -> [Object; 4] {
 }
 
 fn assert_counted_once(world: &World, [a, ..]: [Object; 4]) {
-    assert_eq!(world.space.marks.sizes.of(world.space.geometry.region_of(a.address())), Words(8), "live words were miscounted");
+    assert_eq!(
+        world.space.marks.sizes.of(world.space.geometry.region_of(a.address())),
+        Words(8),
+        "live words were miscounted"
+    );
 }
 
 #[test]
