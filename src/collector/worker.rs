@@ -68,7 +68,7 @@ fn work(core: &Core, index: usize, name: String) {
         };
         core.safepoint.leave(&thread);
         core.space.free_discarded_sets();
-        if !(core.has_core_for_worker(index) && core.space.fault_in_ahead(core.plan().capacity)) {
+        if !(index == 0 && core.has_core_for_worker(0) && core.space.fault_in_ahead(core.plan().capacity)) {
             core.logs.alarm.wait(rings, rest);
         }
         core.safepoint.enter(&thread);

@@ -9,8 +9,9 @@ use super::{Layout, Object, Shape, ShapeName, Slot, SlotMap, Strength, Tail, Wor
 pub struct Reference(Object);
 
 impl Reference {
+    const SLOT_MAP: SlotMap = SlotMap::EMPTY.with_slot(0).with_slot(1).with_slot(2).with_slot(3).with_slot(4);
     /// It is a header and this many slots.
-    pub const SLOTS: usize = 5;
+    pub const SLOTS: usize = Reference::SLOT_MAP.count();
     /// Where some of them are, from its header.
     pub const REFERENT: Words = Words(1);
     pub const VALUE: Words = Words(2);
@@ -18,8 +19,7 @@ impl Reference {
 
     /// The shape of reference objects that the Rust type `T` stands for.
     pub const fn shape<T: 'static>(strength: Strength) -> Shape {
-        let slots = SlotMap::EMPTY.with_slot(0).with_slot(1).with_slot(2).with_slot(3).with_slot(4);
-        let size = Words(Reference::SLOTS).bytes();
+        let (slots, size) = (Reference::SLOT_MAP, Words(Reference::SLOTS).bytes());
         Shape::new(size, slots, Tail::None, TypeId::of::<T>(), ShapeName::Type(type_name::<T>)).with_strength(strength)
     }
 

@@ -82,11 +82,6 @@ impl<'a> Compaction<'a> {
         this
     }
 
-    fn marked_objects(&self, range: Range<Address>) -> impl Iterator<Item = Object> {
-        let next = move |from| self.space.marks.next_marked(from..range.end);
-        std::iter::successors(next(range.start), move |object| next(object.address() + Words(1)))
-    }
-
     fn block_entry(&self, object: Object) -> &crate::sync::AtomicUsize {
         &self.destinations.0[self.space.geometry.word_index(object.address()) / BLOCK.0]
     }
@@ -118,7 +113,7 @@ impl<'a> Compaction<'a> {
 
     /// Lays the objects of `block` out from `start`, and returns their end.
     fn plan_block(&self, block: Range<Address>, start: Address) -> Address {
-        self.marked_objects(block).fold(start, |to, object| {
+        self.space.marks.marked_in(block).fold(start, |to, object| {
             let header = object.header();
             object.set_header(header.with_slide(to - start));
             // An object that moves at all moves down by a word or more, which makes room for its hash.
@@ -192,7 +187,7 @@ impl<'a> Compaction<'a> {
                 if space.region(region).kind().is_humongous() {
                     return Walk::whole(space, region).visit_all_slots(space, adjust);
                 }
-                for object in self.marked_objects(space.marks.snapshot(region)) {
+                for object in space.marks.marked_in(space.marks.snapshot(region)) {
                     object.for_each_slot(object.header().shape(), &mut *adjust);
                 }
             });
@@ -204,7 +199,7 @@ impl<'a> Compaction<'a> {
         let space = self.space;
         self.gang.for_each(self.lanes, &self.groups, |group| {
             for &region in group {
-                self.marked_objects(space.marks.snapshot(region)).for_each(|object| self.move_object(object));
+                space.marks.marked_in(space.marks.snapshot(region)).for_each(|object| self.move_object(object));
                 space.forget_marks(region);
             }
         });

@@ -16,13 +16,15 @@ const STEPS_AHEAD: usize = 8;
 const SHARE_LIMIT: usize = 1024;
 
 /// Says whether `child` is near `parent`. If so, more probably follows the same way, and is prefetched.
+///
+/// Only a parent's first near child may fetch many lines, which bounds the work for each object.
 #[inline(always)]
-pub fn follow_near(child: Address, parent: Address) -> bool {
+pub fn follow_near(child: Address, parent: Address, is_first: bool) -> bool {
     let step = child.0.wrapping_sub(parent.0);
     let is_within = |bytes: usize| step.wrapping_add(bytes) < 2 * bytes;
     if is_within(ADJACENT_BYTES) {
         prefetch(child.0.wrapping_add(step.wrapping_mul(STEPS_AHEAD)));
-    } else if is_within(NEAR_BYTES) {
+    } else if is_first && is_within(NEAR_BYTES) {
         // What lies between is probably a sibling's, and the child has about as much again.
         let end = child.0.wrapping_add(step);
         let mut line = parent.0.min(end);

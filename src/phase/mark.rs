@@ -16,10 +16,11 @@ use crate::threads::WorkPool;
 const STRIDE: usize = if cfg!(g1gc_loom) { 1 } else { 512 };
 const ARRAY_SLICE: Words = Words(if cfg!(g1gc_loom) { 1 } else { 1024 });
 
-/// With more overwritten references than this waiting, a marker takes a log after each stride. Mutators would
-/// otherwise have to, and two markers slow each other down.
+/// With more overwritten references than this waiting, a marker takes logs between strides. Mutators would otherwise
+/// have to, and two markers slow each other down.
 const TOLERATED_BACKLOG: usize = 16 * LOG_CAPACITY;
-/// It takes none along a chain, where it meets no far objects, and what was logged would only pile up in the frontier.
+/// What is logged must not pile up in the frontier behind a chain of near objects. So a marker takes this many far
+/// objects before its first such log, and before each other as many as the last one added.
 const FAR_BEFORE_A_LOG: usize = 8;
 
 pub enum Task {
@@ -147,7 +148,7 @@ impl<'a> Marker<'a> {
         // SAFETY: the entries were read from slots. One outside the snapshot may be stale, and is not followed.
         let objects = log.into_iter().filter_map(|bits| geometry.referent(unsafe { SlotValue::from_bits(bits) }));
         for object in objects.filter(|&object| marks.is_white(object)) {
-            self.frontier.push(object, follow_near(object.address(), previous));
+            self.frontier.push(object, follow_near(object.address(), previous, false));
             previous = object.address();
         }
         true
@@ -190,7 +191,7 @@ impl<'a> Marker<'a> {
                 object.for_each_compact_slot(shape, |slot| match geometry.referent(slot.load()) {
                     None => {}
                     // The last near child is kept in hand.
-                    Some(child) if follow_near(child.address(), object.address()) => {
+                    Some(child) if follow_near(child.address(), object.address(), next.is_none()) => {
                         next.replace(child).inspect(|&earlier| self.frontier.push(earlier, true));
                     }
                     Some(child) => self.frontier.push(child, false),

@@ -25,10 +25,14 @@ impl Sieve<'_> {
         sieve.empty();
     }
 
+    /// What to call with each slot.
     #[inline(always)]
-    fn offer(&self, slot: Slot) {
-        if self.found.append_if(self.space.tracked_target(slot).1, StoreEntry::new(slot, Attributes::TRACKED).0) {
-            self.empty();
+    fn visitor(&self) -> impl Fn(Slot) {
+        #[inline(always)]
+        |slot| {
+            if self.found.append_if(self.space.tracked_target(slot).1, StoreEntry::new(slot, Attributes::TRACKED).0) {
+                self.empty();
+            }
         }
     }
 
@@ -40,14 +44,7 @@ impl Sieve<'_> {
 
 /// Remembers the references in about the next `stride` words of `walk`, whose objects are all live.
 pub fn remember_all(space: &Space, walk: &mut Walk, stride: Words) {
-    Sieve::with(space, |sieve| {
-        walk.visit_slots(
-            space,
-            stride,
-            #[inline(always)]
-            |slot| sieve.offer(slot),
-        )
-    });
+    Sieve::with(space, |sieve| walk.visit_slots(space, stride, sieve.visitor()));
 }
 
 /// The same after marking. Dead objects become gaps, since what they refer to may be gone.
@@ -57,21 +54,10 @@ pub fn remember_live(space: &Space, walk: &mut Walk, stride: Words) {
         return remember_all(space, walk, stride);
     }
     let part = walk.rest.start..limit.min(walk.rest.start + stride);
-    space.marks.for_each_marked(part.clone(), |object| prefetch(object.address().0));
+    space.marks.marked_in(part.clone()).for_each(|object| prefetch(object.address().0));
     Sieve::with(space, |sieve| {
-        walk.rest.start = scrub(
-            space,
-            part,
-            limit,
-            #[inline(always)]
-            |object| {
-                object.for_each_slot(
-                    object.header().shape(),
-                    #[inline(always)]
-                    |slot| sieve.offer(slot),
-                );
-            },
-        );
+        let visit = |object: Object| object.for_each_slot(object.header().shape(), sieve.visitor());
+        walk.rest.start = scrub(space, part, limit, visit);
     });
 }
 
@@ -88,15 +74,11 @@ pub fn scrub(space: &Space, range: Range<Address>, limit: Address, mut visit: im
         Object::fill_gap(gap);
     };
     let mut at = range.start;
-    space.marks.for_each_marked(
-        range,
-        #[inline(always)]
-        |object| {
-            bury(at..object.address());
-            at = object.address() + object.size(object.header());
-            visit(object);
-        },
-    );
+    for object in space.marks.marked_in(range) {
+        bury(at..object.address());
+        at = object.address() + object.size(object.header());
+        visit(object);
+    }
     let next = space.marks.next_marked(at..limit).map_or(limit, Object::address);
     bury(at..next);
     next

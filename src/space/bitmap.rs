@@ -91,14 +91,14 @@ impl Bitmap {
         self.0.fault_in(bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS));
     }
 
+    /// The set bits in `bits`, lowest first. Each cell is read once.
     #[inline(always)]
-    pub fn for_each_set(&self, bits: Range<usize>, mut visit: impl FnMut(usize)) {
-        for cell in bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS) {
-            let from =
-                |bit: usize| usize::MAX.unbounded_shl(bit.saturating_sub(cell * CELL_BITS).min(CELL_BITS) as u32);
-            set_bits(self.cell(cell) & from(bits.start) & !from(bits.end))
-                .for_each(|bit| visit(cell * CELL_BITS + bit));
-        }
+    pub fn all_set(&self, bits: Range<usize>) -> impl Iterator<Item = usize> {
+        (bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS)).flat_map(move |cell| {
+            let first = cell * CELL_BITS;
+            let from = |bit: usize| usize::MAX.unbounded_shl(bit.saturating_sub(first).min(CELL_BITS) as u32);
+            set_bits(self.cell(cell) & from(bits.start) & !from(bits.end)).map(move |bit| first + bit)
+        })
     }
 
     /// The first set bit in `bits`.

@@ -13,7 +13,7 @@ const SMALLEST_PAGE: Words = Words::covering(Bytes::kib(4));
 /// The most that one call faults in or gives back, which bounds how long it takes: one huge page, or one region
 /// if that is larger.
 const STEP: Bytes = Bytes::mib(2);
-/// How far ahead of a growing heap memory is faulted in, if the heap holds twice as much already.
+/// How far ahead memory is faulted in at each end of a growing heap, once that end holds twice as much.
 const LONGEST_LEAD: Bytes = Bytes::mib(16);
 /// An object this large would push most else out of a core's own cache.
 const TOO_LARGE_TO_STAY_WARM: Words = Words::covering(Bytes::kib(128));
@@ -61,7 +61,8 @@ impl Space {
         let Usage { eden, survivor, old, humongous, .. } = pool.usage;
         let bottom = pool.free.ones().take(lead(eden + survivor + old));
         let top = pool.free.ones().rev().take(lead(humongous));
-        let has_room = || region_size * pool.committed.count_ones(..) < capacity;
+        // A step past the capacity might be given back at once, and faulted in again for ever.
+        let has_room = || region_size * (pool.committed.count_ones(..) + self.regions_per_step()) <= capacity;
         top.chain(bottom).filter(|&region| !pool.committed.contains(region)).last().filter(|_| has_room())
     }
 
@@ -71,15 +72,15 @@ impl Space {
 
     /// Faults in the step of memory that holds the region that `choose` gives, if any.
     fn fault_in_around(&self, choose: impl FnOnce(&Pool) -> Option<usize>) -> bool {
-        let (mut allocator, step) = (self.allocator(), self.regions_per_step());
-        let Some(first) = choose(&allocator.pool).map(|region| region - region % step) else { return false };
+        let (chosen, step) = (choose(&self.allocator().pool), self.regions_per_step());
+        let Some(first) = chosen.map(|region| region - region % step) else { return false };
         let run = first..(first + step).min(self.geometry.region_count());
-        allocator.pool.committed.insert_range(run.clone());
-        drop(allocator);
-        let words = self.word_range(run);
+        let words = self.word_range(run.clone());
         self.memory.fault_in(words.clone());
         self.marks.fault_in(words.clone());
         self.cards.fault_in(words);
+        // Only now, or a pause could take the step for ready, and a release meanwhile would lose count of it.
+        self.allocator().pool.committed.insert_range(run);
         true
     }
 
@@ -174,7 +175,7 @@ mod tests {
         let words = space.geometry.region_words();
         (0..256).for_each(|_| _ = space.allocator().carve(super::super::RegionKind::Eden, words, words, 0));
         assert!(space.take_growth(all) && !space.take_growth(all));
-        assert!(!space.fault_in_ahead(Bytes::mib(8)));
+        assert!(!space.fault_in_ahead(Bytes::mib(9)));
         assert!(space.fault_in_ahead(all));
         assert!(space.allocator().pool.committed.ones().eq((0..256).chain(320..384)));
         assert!(space.fault_in_ahead(all) && !space.fault_in_ahead(all));

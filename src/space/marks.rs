@@ -75,12 +75,12 @@ impl Marks {
         Some(unsafe { Object::at(self.geometry.base + Words(bit)) })
     }
 
-    /// Visits the marked objects that start in `range`, in order.
+    /// The marked objects that start in `range`, in order.
     #[inline(always)]
-    pub fn for_each_marked(&self, range: Range<Address>, mut visit: impl FnMut(Object)) {
+    pub fn marked_in(&self, range: Range<Address>) -> impl Iterator<Item = Object> {
         let bits = self.geometry.word_index(range.start)..self.geometry.word_index(range.end);
         // SAFETY: as in `next_marked`.
-        self.bits.for_each_set(bits, |bit| visit(unsafe { Object::at(self.geometry.base + Words(bit)) }));
+        self.bits.all_set(bits).map(|bit| unsafe { Object::at(self.geometry.base + Words(bit)) })
     }
 
     pub(super) fn fault_in(&self, words: Range<usize>) {

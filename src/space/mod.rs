@@ -156,7 +156,8 @@ impl Space {
         !self.discarded_sets.lock().is_empty()
     }
 
-    /// The object that `slot` refers to, and whether that is in another region whose remembered set is kept.
+    /// An address in the region that `slot` refers into, or else in its own, and whether that is another region whose
+    /// remembered set is kept.
     ///
     /// It does not branch on what the slot holds.
     #[inline(always)]

@@ -168,7 +168,7 @@ impl Evacuator<'_> {
                 // Read from the original, so that this need not wait for the copy.
                 let value = source.load();
                 let Some(child) = self.geometry.referent(value).map(Object::address) else { return };
-                if self.geometry.same_region(child.0, from.0) && follow_near(child, from) {
+                if self.geometry.same_region(child.0, from.0) && follow_near(child, from, in_hand.is_none()) {
                     let earlier = in_hand.replace(Item::new(slot, value, run.tenured));
                     earlier.inspect(|&item| self.frontier.push(item, true));
                 } else {
