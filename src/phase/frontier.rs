@@ -65,8 +65,13 @@ impl<T: Copy> Frontier<T> {
     }
 
     #[inline(always)]
+    pub fn pop_near(&mut self) -> Option<T> {
+        self.near.pop()
+    }
+
+    #[inline(always)]
     pub fn pop(&mut self, on_entry: impl Fn(T), at_half_way: impl Fn(T)) -> Option<T> {
-        if let Some(item) = self.near.pop() {
+        if let Some(item) = self.pop_near() {
             return Some(item);
         }
         while self.queued - self.taken < QUEUE_LENGTH

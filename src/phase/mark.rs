@@ -8,7 +8,7 @@ use std::hint::select_unpredictable;
 use super::frontier::{Frontier, follow_near, prefetch_object};
 use super::references::{Discovered, Found, Tracer};
 use crate::barrier::{LOG_CAPACITY, Logs};
-use crate::object::{Address, Header, Layout, Object, Reference, Slot, SlotRange, SlotValue, Words};
+use crate::object::{Address, Header, Layout, Object, Reference, Shape, Slot, SlotRange, SlotValue, Words};
 use crate::space::{Geometry, MarkBuffer, RegionId, Space, Walk};
 use crate::threads::WorkPool;
 
@@ -169,44 +169,66 @@ impl<'a> Marker<'a> {
     }
 
     fn mark_stride(&mut self) {
-        let (marks, geometry, mut buffer) =
-            (&self.space.marks, self.geometry, MarkBuffer::new(&self.space.marks, self.lane));
-        let fetch_mark = |object: Object| marks.prefetch(object.address());
-        // Most of a dense graph's edges lead to marked objects. A branch on that would be mispredicted.
-        let fetch_object = |object: Object| {
-            // A model has no cache, and would explore each value that the look could give.
-            let is_marked = !cfg!(g1gc_loom) && marks.is_marked(object);
-            prefetch_object(select_unpredictable(is_marked, geometry.base, object.address()));
-        };
-        let mut next = None;
-        for _ in 0..STRIDE {
-            let Some(object) = next.take().or_else(|| self.frontier.pop(fetch_mark, fetch_object)) else { break };
+        let (mut buffer, mut next, mut fuel) = (MarkBuffer::new(&self.space.marks, self.lane), None, STRIDE);
+        while fuel > 0 {
+            let Some(mut object) = next.take().or_else(|| self.pop()) else { break };
+            fuel -= 1;
             if !buffer.mark(object) {
                 continue;
             }
             let header = object.header();
-            let shape = header.shape();
-            buffer.count(object.size(header));
-            if shape.layout() == Layout::Compact && !header.is_ephemeron_key() {
-                object.for_each_compact_slot(shape, |slot| match geometry.referent(slot.load()) {
-                    None => {}
-                    // The last near child is kept in hand.
-                    Some(child) if follow_near(child.address(), object.address(), next.is_none()) => {
-                        next.replace(child).inspect(|&earlier| self.frontier.push(earlier, true));
-                    }
-                    Some(child) => self.frontier.push(child, false),
-                });
-            } else {
+            let (shape, size) = (header.shape(), object.size(header));
+            buffer.count(size);
+            if shape.layout() != Layout::Compact || header.is_ephemeron_key() {
                 // Reference processing reads the marks.
                 buffer.publish();
                 if self.scan_unusual(object, header) {
                     break;
                 }
+                continue;
+            }
+            // Along a run of objects with one header, the way to the next need not wait for a load of its shape.
+            loop {
+                next = self.scan_plain(object, shape).or_else(|| self.frontier.pop_near());
+                let is_alike = |&other: &Object| buffer.is_white_nearby(other) && other.header() == header;
+                let Some(other) = next.take_if(|other| fuel > 0 && shape.element_bytes() == 0 && is_alike(other))
+                else {
+                    break;
+                };
+                buffer.mark(other);
+                buffer.count(size);
+                (object, fuel) = (other, fuel - 1);
             }
         }
         next.inspect(|&object| self.frontier.push(object, true));
         buffer.publish();
         self.marking.discovered.add(&mut self.found);
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Object> {
+        let (marks, harmless) = (&self.space.marks, self.geometry.base);
+        // Most of a dense graph's edges lead to marked objects. A branch on that would be mispredicted.
+        let fetch_object = |object: Object| {
+            // A model has no cache, and would explore each value that the look could give.
+            let is_marked = !cfg!(g1gc_loom) && marks.is_marked(object);
+            prefetch_object(select_unpredictable(is_marked, harmless, object.address()));
+        };
+        self.frontier.pop(|object| marks.prefetch(object.address()), fetch_object)
+    }
+
+    /// Makes the children of `object` grey, but returns the last that is near it.
+    #[inline(always)]
+    fn scan_plain(&mut self, object: Object, shape: &Shape) -> Option<Object> {
+        let mut in_hand = None;
+        object.for_each_compact_slot(shape, |slot| match self.geometry.referent(slot.load()) {
+            None => {}
+            Some(child) if follow_near(child.address(), object.address(), in_hand.is_none()) => {
+                in_hand.replace(child).inspect(|&earlier| self.frontier.push(earlier, true));
+            }
+            Some(child) => self.frontier.push(child, false),
+        });
+        in_hand
     }
 
     /// Says whether that was a stride's worth of work.

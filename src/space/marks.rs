@@ -131,6 +131,13 @@ impl<'a> MarkBuffer<'a> {
         was_white
     }
 
+    /// Whether `object` is white, and in the cell of the last mark.
+    #[inline(always)]
+    pub fn is_white_nearby(&self, object: Object) -> bool {
+        let index = (object.address() - self.base).0;
+        index / CELL_BITS == self.cell && self.seen & 1 << (index % CELL_BITS) == 0
+    }
+
     #[inline(always)]
     pub fn count(&mut self, size: Words) {
         self.size += size;
