@@ -10,7 +10,7 @@
 //! A copy keeps the whole header, so forwarding can be undone from it. Compaction leaves the shape in place and
 //! borrows only the age bits.
 
-use super::{Address, Shape, Words};
+use super::{Address, Layout, Shape, Words};
 
 const FORWARDED: usize = 0b01;
 const FILLER: usize = 0b10;
@@ -132,6 +132,12 @@ impl Header {
     #[inline(always)]
     pub fn is_ephemeron_key(self) -> bool {
         self.0 & EPHEMERON_KEY != 0
+    }
+
+    /// Whether tracing the object takes only a visit to the compact slots of its shape.
+    #[inline(always)]
+    pub fn is_plain(self) -> bool {
+        self.shape().layout() == Layout::Compact && !self.is_ephemeron_key()
     }
 
     pub fn as_ephemeron_key(self) -> Header {

@@ -179,7 +179,7 @@ impl<'a> Marker<'a> {
             let header = object.header();
             let (shape, size) = (header.shape(), object.size(header));
             buffer.count(size);
-            if shape.layout() != Layout::Compact || header.is_ephemeron_key() {
+            if !header.is_plain() {
                 // Reference processing reads the marks.
                 buffer.publish();
                 if self.scan_unusual(object, header) {

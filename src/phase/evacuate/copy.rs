@@ -5,7 +5,7 @@
 
 use super::AGES;
 use super::scan::Evacuator;
-use crate::object::{Address, Header, Layout, Object, Slot, SlotValue, Words};
+use crate::object::{Address, Header, Object, Slot, SlotValue, Words};
 use crate::phase::frontier::{follow_near, prefetch_object};
 use crate::space::Attributes;
 
@@ -49,7 +49,6 @@ struct Run {
     /// The header of the copies.
     aged: Header,
     size: Words,
-    is_young: bool,
     /// Whether the copies are old.
     tenured: bool,
 }
@@ -103,9 +102,9 @@ impl Evacuator<'_> {
             *fuel = 0;
             return None;
         };
-        let run = Run { header, aged: header.with_age(if tenured { 0 } else { age + 1 }), size, is_young, tenured };
+        let run = Run { header, aged: header.with_age(if tenured { 0 } else { age + 1 }), size, tenured };
         let (mut plab, mut copied) = (self.lane.buffers[usize::from(run.tenured)], Words(0));
-        let is_plain = shape.layout() == Layout::Compact && !header.is_ephemeron_key();
+        let is_plain = header.is_plain();
         let has_tail = shape.element_bytes() != 0;
         let unfinished = loop {
             *fuel -= size.0 as isize + FUEL_PER_SLOT;
@@ -122,7 +121,7 @@ impl Evacuator<'_> {
             item = match child {
                 Some(child) => child,
                 None => match self.pop() {
-                    Some(other) if self.is_young(other.object()) == run.is_young => other,
+                    Some(other) if self.is_young(other.object()) == is_young => other,
                     other => break other,
                 },
             };
