@@ -62,6 +62,7 @@ mod space;
 mod sync;
 pub mod telemetry;
 mod threads;
+mod unwind;
 
 // Lets the derive name this crate from inside it.
 extern crate self as g1gc;

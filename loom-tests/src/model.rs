@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
+use std::rc::Rc;
 use std::sync::Once;
 
 use crate::{STALE_FAULTS, sync, trace};
@@ -102,21 +103,25 @@ impl Exploration {
         (builder.preemption_bound, builder.max_branches) = (self.preemptions, MOST_STEPS);
         // Loom's environment variables could otherwise cut an exploration short, which would pass for a proof.
         (builder.max_duration, builder.max_permutations, builder.checkpoint_file) = (None, None, None);
-        // SAFETY: loom calls the model only on this OS thread, and only until `check` returns.
-        let model = unsafe { std::mem::transmute::<&dyn Fn(), &'static (dyn Fn() + Sync)>(borrowed) };
+        // SAFETY: the model is used only until the host unwinds it, below.
+        let model = unsafe { std::mem::transmute::<&dyn Fn(), &'static dyn Fn()>(borrowed) };
+        let host = Rc::new(sync::Host::default());
+        let parts = sync::OnOneThread((host.clone(), model));
         REPORT.set(Report { programs: 1, ..Report::default() });
         CURRENT.set(Some(self));
         let ending = panic::catch_unwind(AssertUnwindSafe(|| {
             builder.check(move || {
                 sync::begin_execution(order);
                 trace::clear();
-                model();
+                let sync::OnOneThread((host, model)) = std::convert::identity(&parts);
+                host.run(*model);
                 REPORT.with_borrow_mut(|report| {
                     report.executions += 1;
                     report.threads = sync::racers();
                 });
             });
         }));
+        host.unwind();
         CURRENT.set(None);
         let cause = CAUSE.take().unwrap_or_else(|| "a thread panicked".to_owned());
         if cause == sync::OUT_OF_SPARES {

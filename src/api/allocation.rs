@@ -128,7 +128,7 @@ impl Mutator {
     /// A `T` is an array of `E`, and `data` is a valid one.
     unsafe fn new_copy<T: ?Sized + Shaped, E: Plain>(&mut self, data: &[E]) -> Result<Root<Always<T>>, Error> {
         let bytes = data.as_ptr_range();
-        let bytes = Some(bytes.start.cast()..bytes.end.cast());
+        let bytes = Some((bytes.start.cast()..bytes.end.cast()).into());
         // SAFETY: `&mut self` allows a safepoint, and by fact 1 `data` is then not in an object that can move.
         Ok(self.root(unsafe { Gc::new(self.context().allocate_any_size(T::SHAPE, data.len(), bytes)?) }))
     }

@@ -1,5 +1,6 @@
 //! A thread's handle on a heap: polling, blocking, collecting and inspecting.
 
+use std::mem::DropGuard;
 use std::ptr::NonNull;
 
 use super::{Gc, Kind, Root};
@@ -97,7 +98,7 @@ impl Mutator {
 
     /// [`Mutator::retry`] for an action that gives the runtime's own errors.
     pub fn retry_with<R, E: Failure>(&mut self, mut action: impl FnMut(&Mutator) -> Result<R, E>) -> Result<R, E> {
-        let this = scopeguard::guard(self, |this| {
+        let this = DropGuard::new(self, |this| {
             let Context { thread, core } = this.context();
             if !thread.reservations.borrow().is_empty() {
                 Core::cancel_reservations(thread, &mut core.space.allocator());

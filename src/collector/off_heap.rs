@@ -36,11 +36,11 @@ impl OffHeap {
     }
 
     pub fn grow(&self, size: Bytes) {
-        _ = self.total.fetch_update(Relaxed, Relaxed, |total| Some((Bytes(total) + size).0));
+        self.total.update(Relaxed, Relaxed, |total| (Bytes(total) + size).0);
     }
 
     pub fn shrink(&self, size: Bytes) {
-        _ = self.total.fetch_update(Relaxed, Relaxed, |total| Some((Bytes(total) - size).0));
+        self.total.update(Relaxed, Relaxed, |total| (Bytes(total) - size).0);
         self.low_since_young.fetch_min(self.total().0, Relaxed);
         self.low_since_cycle.fetch_min(self.total().0, Relaxed);
     }

@@ -13,6 +13,7 @@ use crate::policy::Spacing;
 use crate::space::{RegionId, RegionKind};
 use crate::telemetry::{Cause, CpuTime, Decision, Event, Miss, Pause, PauseKind, Step};
 use crate::threads::{StoppedWorld, Thread};
+use crate::unwind::AbortOnUnwind;
 
 /// Of a pause's allowance: what work is planned to fill, and when unfinished work must have been undone.
 const BUDGET_SHARE: f64 = 0.55;
@@ -39,15 +40,6 @@ impl History {
     pub fn take_id(&mut self) -> u64 {
         self.next_id += 1;
         self.next_id - 1
-    }
-}
-
-/// Collector code that unwinds has left the heap half changed, and no thread may see that.
-pub struct AbortOnUnwind;
-
-impl Drop for AbortOnUnwind {
-    fn drop(&mut self) {
-        std::process::abort();
     }
 }
 
@@ -283,7 +275,7 @@ impl<'a> Stopped<'a> {
             core.plan.lock().not_before = not_before;
         }
         let mut emit = core.telemetry.take_turn();
-        std::mem::forget(guard);
+        guard.dismiss();
         drop(world);
         record.duration = core.now() - record.start;
         if core.layout.concurrent_threads == 0 {

@@ -9,6 +9,7 @@ use crate::barrier::Barrier;
 use crate::config::ConfigError;
 use crate::sync::Ordering::Relaxed;
 use crate::threads::{Role, Thread};
+use crate::unwind::AbortOnUnwind;
 
 /// With no core to itself, a worker rests this long between slices, and leaves the rest to pacing. A busy one would
 /// take a mutator off its core for a whole time slice of the system's.
@@ -50,7 +51,7 @@ fn work(core: &Core, index: usize, name: String) {
     let thread = Box::new(Thread::new(Barrier::new(core.logs.clone()), Role::Worker, name));
     // SAFETY: the box stays put, and detaches below. The guard keeps it from being freed by unwinding.
     unsafe { core.safepoint.attach(&thread) };
-    let guard = super::pause::AbortOnUnwind;
+    let guard = AbortOnUnwind;
     loop {
         let rings = core.logs.alarm.rings();
         if core.is_shutting_down.load(Relaxed) {
@@ -74,5 +75,5 @@ fn work(core: &Core, index: usize, name: String) {
         core.safepoint.enter(&thread);
     }
     core.safepoint.detach(&thread);
-    std::mem::forget(guard);
+    guard.dismiss();
 }

@@ -239,7 +239,7 @@ impl Options {
             let heap = self.effective_max_heap();
             let least = Bytes(heap.0.div_ceil(Self::MOST_REGIONS).next_power_of_two());
             let size = (heap / 2048).min(evacuable).max(least);
-            Bytes(1 << size.clamp(Self::SMALLEST_REGION, Self::LARGEST_REGION).0.ilog2())
+            Bytes(size.clamp(Self::SMALLEST_REGION, Self::LARGEST_REGION).0.isolate_highest_one())
         })
     }
 

@@ -57,7 +57,7 @@ impl Options {
         let (region, heap) = (self.effective_region_size(), self.effective_max_heap());
         let divides = format!("divides -Xmx{} into", size_text(heap));
         let problem = if !region.0.is_power_of_two() {
-            format!("is not a power of two; try {}", size_text(Bytes(1 << region.0.ilog2())))
+            format!("is not a power of two; try {}", size_text(Bytes(region.0.isolate_highest_one())))
         } else if heap.0 / region.0 < Self::FEWEST_REGIONS {
             format!("{divides} fewer than {} regions; use a smaller size", Self::FEWEST_REGIONS)
         } else if heap.0.div_ceil(region.0) > Self::MOST_REGIONS {

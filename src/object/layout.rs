@@ -62,7 +62,7 @@ impl Object {
     pub(crate) fn update_header(self, change: impl Fn(Header) -> Header) {
         let changed = |bits| Some(change(Header(bits)).0).filter(|&new| new != bits);
         // An error only says that nothing needed changing.
-        let _ = self.word(Words(0)).fetch_update(Relaxed, Relaxed, changed);
+        let _ = self.word(Words(0)).try_update(Relaxed, Relaxed, changed);
     }
 
     /// Forwards this object to `copy`, unless another worker got there first, whose copy is then the error.

@@ -229,7 +229,7 @@ impl<'a> Compaction<'a> {
             unsafe { object.move_to(to.address(), object.size_when_moved(header), header, || hash) };
         }
         // SAFETY: the table is rewritten before it is next read. A refusal costs only memory.
-        _ = unsafe { self.destinations.0.release(0..self.destinations.0.len()) };
+        _ = unsafe { self.destinations.0.release((0..self.destinations.0.len()).into()) };
     }
 
     fn move_object(&self, object: Object) {

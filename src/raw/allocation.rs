@@ -1,6 +1,7 @@
 //! Making objects.
 
-use std::ops::Range;
+use core::range::Range;
+use std::mem::DropGuard;
 
 use super::Context;
 use super::inline::SMALL_OBJECT_LIMIT as SURELY_SMALL;
@@ -83,7 +84,7 @@ impl Context<'_> {
     ) -> Result<Object, Error> {
         let (core, size) = (self.core, self.core.check_size(shape.bytes_for(length))?);
         let copy_data = |object: Address| {
-            if let Some(Range { start, end }) = data.clone() {
+            if let Some(Range { start, end }) = data {
                 // SAFETY: the caller says that the tail has this size, and the object is this thread's alone.
                 unsafe {
                     start.copy_to_nonoverlapping((object + shape.fixed_size()).as_ptr(), end.addr() - start.addr())
@@ -98,7 +99,7 @@ impl Context<'_> {
         }
         // A destructor that runs in a poll may panic.
         let cancel = |reservation| core.space.allocator().cancel(reservation);
-        let reservation = scopeguard::guard(core.reserve_humongous(self.thread, size)?, cancel);
+        let reservation = DropGuard::new(core.reserve_humongous(self.thread, size)?, cancel);
         let prepare = || {
             core.space.zero_reserved(&reservation, if data.is_some() { shape.fixed_size() } else { size });
             copy_data(core.space.geometry.bottom(reservation.first()));
@@ -107,7 +108,7 @@ impl Context<'_> {
         unsafe { self.outside(prepare) };
         // The object matters more than the budget, whose lack the next poll reports.
         _ = core.secure(self.thread, Words(0));
-        let reservation = scopeguard::ScopeGuard::into_inner(reservation);
+        let reservation = DropGuard::dismiss(reservation);
         let object = core.publish_humongous(self.thread, reservation, Header::new(shape), size);
         object.set_any_length(shape, length);
         Ok(object)

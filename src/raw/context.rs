@@ -1,5 +1,7 @@
 //! Safepoints: polling, blocking and collecting.
 
+use std::mem::DropGuard;
+
 use super::attachment::RUNNING;
 use crate::collector::{CensusEntry, Collection, Core, Error};
 use crate::config::Bytes;
@@ -96,7 +98,7 @@ impl Context<'_> {
     pub(super) unsafe fn outside<R>(self, action: impl FnOnce() -> R) -> R {
         // SAFETY: passed on to the caller.
         unsafe { self.begin_blocking() };
-        let _section = scopeguard::guard(self, Context::resume);
+        let _section = DropGuard::new(self, Context::resume);
         action()
     }
 

@@ -87,8 +87,8 @@ impl Bitmap {
         }
     }
 
-    pub fn fault_in(&self, bits: Range<usize>) {
-        self.0.fault_in(bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS));
+    pub fn fault_in(&self, bits: core::range::Range<usize>) {
+        self.0.fault_in((bits.start / CELL_BITS..bits.end.div_ceil(CELL_BITS)).into());
     }
 
     /// The set bits in `bits`, lowest first. Each cell is read once.
@@ -119,7 +119,7 @@ impl Bitmap {
 #[inline(always)]
 pub fn set_bits(mut cell: usize) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let position = (cell != 0).then(|| cell.trailing_zeros() as usize);
+        let position = cell.lowest_one().map(|position| position as usize);
         cell &= cell.wrapping_sub(1);
         position
     })

@@ -132,7 +132,7 @@ impl CardTable {
         }
     }
 
-    pub(super) fn fault_in(&self, words: Range<usize>) {
+    pub(super) fn fault_in(&self, words: core::range::Range<usize>) {
         self.slots.fault_in(words);
     }
 

@@ -1,6 +1,7 @@
 //! The physical memory behind regions: faulting it in, zeroing it, and giving it back.
 
-use std::ops::Range;
+use core::range::Range;
+use std::ops;
 
 use super::allocator::Pool;
 use super::{Attributes, Reservation, Space, Usage};
@@ -19,15 +20,15 @@ const LONGEST_LEAD: Bytes = Bytes::mib(16);
 const TOO_LARGE_TO_STAY_WARM: Words = Words::covering(Bytes::kib(128));
 
 impl Space {
-    fn word_range(&self, regions: Range<usize>) -> Range<usize> {
-        let words = self.geometry.region_words().0;
-        regions.start * words..regions.end * words
+    fn word_range(&self, regions: impl Into<Range<usize>>) -> Range<usize> {
+        let (regions, words) = (regions.into(), self.geometry.region_words().0);
+        Range { start: regions.start * words, end: regions.end * words }
     }
 
     /// Faults in the first `regions` of an unused heap, with their share of the tables.
     pub fn pre_touch(&self, regions: usize) {
         let words = self.word_range(0..regions);
-        self.memory[words.clone()].iter().step_by(SMALLEST_PAGE.0).for_each(|word| word.store(0, Relaxed));
+        self.memory[words].iter().step_by(SMALLEST_PAGE.0).for_each(|word| word.store(0, Relaxed));
         let range = self.geometry.base..self.geometry.base + Words(words.end);
         self.marks.clear(range.clone());
         self.cards.pre_touch(range);
@@ -76,8 +77,8 @@ impl Space {
         let Some(first) = chosen.map(|region| region - region % step) else { return false };
         let run = first..(first + step).min(self.geometry.region_count());
         let words = self.word_range(run.clone());
-        self.memory.fault_in(words.clone());
-        self.marks.fault_in(words.clone());
+        self.memory.fault_in(words);
+        self.marks.fault_in(words);
         self.cards.fault_in(words);
         // Only now, or a pause could take the step for ready, and a release meanwhile would lose count of it.
         self.allocator().pool.committed.insert_range(run);
@@ -114,14 +115,14 @@ impl Space {
         let (end, allocator) = (self.geometry.bottom(reservation.first()) + size, self.allocator());
         let soiled: Vec<_> = reservation.regions().filter(|it| allocator.pool.soiled.contains(it.index())).collect();
         drop(allocator);
-        for Range { start, end: region_end } in soiled.into_iter().map(|region| self.geometry.bounds(region)) {
-            let part = start..end.clamp(start, region_end);
+        for bounds in soiled.into_iter().map(|region| self.geometry.bounds(region)) {
+            let part = bounds.start..end.clamp(bounds.start, bounds.end);
             // SAFETY: reserved regions are their holder's alone.
             unsafe {
                 if size < TOO_LARGE_TO_STAY_WARM {
                     self.zero(part);
                 } else {
-                    zero_cold_words(start.as_ptr(), (part.end - start).0);
+                    zero_cold_words(part.start.as_ptr(), (part.end - part.start).0);
                 }
             }
         }
@@ -132,7 +133,7 @@ impl Space {
     /// # Safety
     /// As for that.
     #[inline(always)]
-    pub unsafe fn zero_new(&self, range: Range<Address>) {
+    pub unsafe fn zero_new(&self, range: ops::Range<Address>) {
         let size = range.end - range.start;
         // An eden that will be evacuated is used again and again, and so is in the cache. One to be promoted is not.
         let is_cold = size >= TOO_LARGE_TO_STAY_WARM && !self.attributes_at(range.start).has(Attributes::YOUNG);
@@ -143,7 +144,7 @@ impl Space {
     /// # Safety
     /// `range` is heap memory that the caller has to itself.
     #[inline(always)]
-    pub unsafe fn zero(&self, range: Range<Address>) {
+    pub unsafe fn zero(&self, range: ops::Range<Address>) {
         // SAFETY: passed on to the caller.
         unsafe { fill_words(range.start.as_ptr(), (range.end - range.start).0, 0) };
     }

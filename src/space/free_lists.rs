@@ -76,8 +76,7 @@ impl FreeLists {
         let larger = self.stocked >> (own + 1);
         let list = match fitting {
             Some(_) => own,
-            None if larger == 0 => return None,
-            None => own + 1 + larger.trailing_zeros() as usize,
+            None => own + 1 + larger.lowest_one()? as usize,
         };
         let chunks = &mut self.lists[list];
         let start = chunks.swap_remove(chunks.len() - 1 - fitting.unwrap_or(0));
@@ -96,7 +95,7 @@ impl FreeLists {
     }
 
     fn largest(&self) -> Words {
-        let Some(list) = self.stocked.checked_ilog2().map(|list| list as usize) else { return Words(0) };
+        let Some(list) = self.stocked.highest_one().map(|list| list as usize) else { return Words(0) };
         self.lists[list].iter().map(|&start| size_on(list, start)).max().unwrap_or_default()
     }
 

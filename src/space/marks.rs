@@ -83,7 +83,7 @@ impl Marks {
         self.bits.all_set(bits).map(|bit| unsafe { Object::at(self.geometry.base + Words(bit)) })
     }
 
-    pub(super) fn fault_in(&self, words: Range<usize>) {
+    pub(super) fn fault_in(&self, words: core::range::Range<usize>) {
         self.bits.fault_in(words);
     }
 

@@ -1,9 +1,10 @@
 //! Mapped memory: the heap's words, and the tables beside them.
 
+use core::range::Range;
 use std::array::from_fn;
 use std::io;
 use std::mem::MaybeUninit;
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};

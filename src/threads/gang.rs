@@ -8,6 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::{AtomicUsize, Mutex, relax};
+use crate::unwind::AbortOnUnwind;
 
 type Work = dyn Fn(usize) + Sync + 'static;
 
@@ -72,7 +73,7 @@ impl Gang {
         // SAFETY: only the lifetime changes. It is called only for a claimed lane, and this function neither returns
         // nor unwinds until every lane is claimed and finished.
         let erased = unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), *const Work>(&work) };
-        let abort_on_unwind = scopeguard::guard((), |()| std::process::abort());
+        let guard = AbortOnUnwind;
         let shift = Arc::new(Shift { work: erased, unclaimed: Mutex::new(1..lanes), finished: AtomicUsize::new(1) });
         for _ in 1..lanes {
             let shift = shift.clone();
@@ -84,7 +85,7 @@ impl Gang {
         while shift.finished.load(Acquire) < lanes {
             relax();
         }
-        scopeguard::ScopeGuard::into_inner(abort_on_unwind);
+        guard.dismiss();
     }
 
     /// Shares `items` out among `lanes` lanes.

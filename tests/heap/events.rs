@@ -73,7 +73,7 @@ fn a_listener_that_panics_is_dropped_and_one_that_asks_gets_region_maps() {
     struct Faulty;
     impl Listener for Faulty {
         fn on_event(&mut self, event: &Event) {
-            assert!(matches!(event, Event::Created(_)));
+            std::assert_matches!(event, Event::Created(_));
         }
 
         fn wants_region_maps(&self) -> bool {

@@ -8,15 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use escargot::CargoBuild;
+
 /// Cargo does not build examples for a single test target, so this asks for it.
 static SCHEME: LazyLock<PathBuf> = LazyLock::new(|| {
-    let profile = if cfg!(debug_assertions) { "--profile=dev" } else { "--profile=release" };
-    let build =
-        Command::new(env!("CARGO")).args(["build", "--example=scheme", "--message-format=json", profile]).output();
-    let build = build.unwrap();
-    assert!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
-    let messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<serde_json::Value>();
-    messages.filter_map(|message| message.unwrap()["executable"].as_str().map(PathBuf::from)).last().unwrap()
+    CargoBuild::new().package("g1gc").example("scheme").current_release().run().unwrap().path().to_owned()
 });
 
 #[derive(Debug, PartialEq)]

@@ -67,7 +67,7 @@ impl<T: bytemuck::NoUninit> Atomic<T> {
     }
 
     #[track_caller]
-    pub fn fetch_update(&self, set: Ordering, get: Ordering, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
+    pub fn try_update(&self, set: Ordering, get: Ordering, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
         let mut old = self.load(get);
         while let Some(new) = change(old) {
             match self.compare_exchange(old, new, set, get) {

@@ -6,6 +6,7 @@ use std::panic::Location;
 use std::time::Duration;
 
 use super::is_racing;
+use super::race::Conflict;
 use crate::trace;
 
 #[derive(Default)]
@@ -99,16 +100,34 @@ impl<T> DerefMut for MutexGuard<'_, T> {
     }
 }
 
+impl<T> Drop for MutexGuard<'_, T> {
+    fn drop(&mut self) {
+        // A failure unwinds the other threads once loom is gone.
+        if !is_racing() {
+            std::mem::forget(self.held.take());
+        }
+    }
+}
+
+/// Takes the steps of loom's own, whose `wait` holds a guard that could not be unwound after a failure.
 #[derive(Default)]
-pub struct Condvar(loom::sync::Condvar);
+pub struct Condvar {
+    conflict: Conflict,
+    sleepers: std::sync::Mutex<Vec<loom::thread::Thread>>,
+}
 
 impl Condvar {
     #[track_caller]
-    pub fn wait<'a, T>(&self, MutexGuard { mutex, held }: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+    pub fn wait<'a, T>(&self, mut guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
         trace::event("sleeps", Location::caller());
-        let held = self.0.wait(held.expect("deadlock: outside a race nobody can wake a sleeper")).ok();
-        mutex.detector.write();
-        MutexGuard { mutex, held }
+        assert!(guard.held.is_some(), "deadlock: outside a race nobody can wake a sleeper");
+        self.conflict.touch();
+        self.sleepers.lock().unwrap().push(loom::thread::current());
+        guard.held = None;
+        loom::thread::park();
+        guard.held = guard.mutex.lock.lock().ok();
+        guard.mutex.detector.write();
+        guard
     }
 
     /// Time never runs out, so a wake-up that is lost shows as a deadlock.
@@ -120,7 +139,8 @@ impl Condvar {
     #[track_caller]
     pub fn notify_all(&self) {
         if is_racing() {
-            self.0.notify_all();
+            self.conflict.touch();
+            self.sleepers.lock().unwrap().drain(..).for_each(|sleeper| sleeper.unpark());
             trace::event("wakes any sleepers", Location::caller());
         }
     }

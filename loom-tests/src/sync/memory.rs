@@ -1,7 +1,8 @@
 //! Tables of words, and the accesses to them that are not atomic.
 
+use core::range::Range;
 use std::io;
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 
 use super::AtomicUsize;
 use crate::config::Bytes;
@@ -17,7 +18,7 @@ impl Table {
         let words: Vec<_> = (0..len + align_bytes / size_of::<usize>()).map(|_| AtomicUsize::new(0)).collect();
         let start = words.as_ptr().expose_provenance();
         let first = (start.next_multiple_of(align_bytes) - start) / size_of::<usize>();
-        Ok(Table { words, aligned: first..first + len })
+        Ok(Table { words, aligned: (first..first + len).into() })
     }
 
     pub fn reserve_sparse(len: usize) -> io::Result<Table> {
@@ -38,7 +39,7 @@ impl Deref for Table {
     type Target = [AtomicUsize];
 
     fn deref(&self) -> &[AtomicUsize] {
-        &self.words[self.aligned.clone()]
+        &self.words[self.aligned]
     }
 }
 

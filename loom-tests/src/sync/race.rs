@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::words;
+use super::{host, words};
 
 /// Loom has five threads, and one of them sets up and checks.
 pub const MOST_RACERS: usize = 4;
@@ -72,10 +72,12 @@ pub fn racer<'a>(name: &'static str, body: impl FnOnce() + 'a) -> Racer<'a> {
     Racer { name, body: Box::new(body) }
 }
 
-struct OnOneThread<T>(T);
+pub(crate) struct OnOneThread<T>(pub T);
 
 // SAFETY: loom's threads are coroutines on the caller's OS thread.
 unsafe impl<T> Send for OnOneThread<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for OnOneThread<T> {}
 
 /// Runs `threads` concurrently, and returns when all have ended. An execution has one race.
 pub fn race<'a>(threads: impl IntoIterator<Item = Racer<'a>>) {
@@ -87,7 +89,8 @@ pub fn race<'a>(threads: impl IntoIterator<Item = Racer<'a>>) {
     words::share_all();
     for index in order {
         let Racer { name, body } = threads[index].take().expect("a permutation has each index once");
-        // SAFETY: this function returns only once every body has ended, and after a panic no thread is resumed.
+        // SAFETY: this function returns only once every body has ended. After a failure, the host keeps the caller's
+        // frames until every body has been unwound.
         let body = unsafe { std::mem::transmute::<Box<dyn FnOnce() + 'a>, Box<dyn FnOnce()>>(body) };
         let parts = OnOneThread((body, running.clone(), main.clone()));
         let thread = loom::thread::Builder::new().stack_size(STACK_WORDS).spawn(move || {
@@ -102,7 +105,7 @@ pub fn race<'a>(threads: impl IntoIterator<Item = Racer<'a>>) {
         RACERS.with_borrow_mut(|racers| racers.push((thread.expect("loom refuses no thread").thread().id(), name)));
     }
     IS_RACING.set(true);
-    loom::thread::park();
+    host::park();
     IS_RACING.set(false);
 }
 

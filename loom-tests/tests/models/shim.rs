@@ -1,6 +1,7 @@
 //! The shim must show every outcome that Rust's memory model allows these programs, and no other.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::mem::DropGuard;
 
 use g1gc_loom::model::{Exploration, outcome};
 use g1gc_loom::sync::Ordering::{Acquire, Relaxed, Release};
@@ -80,23 +81,19 @@ fn a_plain_copy_after_a_release_races_with_the_acquirer() {
 }
 
 #[test]
-fn a_failure_resumes_no_thread_that_borrows_from_the_model() {
-    struct Counted<'a>(&'a Cell<usize>);
-    impl Drop for Counted<'_> {
-        fn drop(&mut self) {
-            self.0.set(self.0.get() + 1);
-        }
-    }
-    let drops = Cell::new(0);
+fn a_failure_unwinds_the_racers_before_the_model_that_they_borrow_from() {
+    let unwound = RefCell::new(Vec::new());
+    let noted = |name| DropGuard::new(name, |name| unwound.borrow_mut().push(name));
     let model = || {
-        let alarm = Alarm::default();
+        let (alarm, _noted) = (Alarm::default(), noted("model"));
         race([
             racer("sleeper", || {
-                let _counted = Counted(&drops);
+                let _noted = noted("sleeper");
                 alarm.wait(0, None);
             }),
             racer("failer", || panic!("planted")),
         ]);
     };
-    assert_eq!((Exploration::default().run(&model).unwrap_err().cause.as_str(), drops.get()), ("planted", 0));
+    assert_eq!(Exploration::default().run(&model).unwrap_err().cause, "planted");
+    assert_eq!(unwound.take(), ["sleeper", "model"]);
 }

@@ -16,7 +16,7 @@ impl Evacuator<'_> {
         if !*tenured {
             let wanted = size.max(PLAB_SIZE).0;
             let take = |room: usize| (room >= size.0).then(|| room.saturating_sub(wanted));
-            if self.shared.survivor_room.fetch_update(Relaxed, Relaxed, take).is_ok()
+            if self.shared.survivor_room.try_update(Relaxed, Relaxed, take).is_ok()
                 && let Some(to) = self.carve(RegionKind::Survivor, size)
             {
                 return Some(to);

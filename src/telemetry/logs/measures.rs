@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, Local, TimeZone, Utc};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use crate::config::Bytes;
 use crate::telemetry::{Occupancy, Pause, Step, WorkerTimes};
@@ -17,28 +18,28 @@ pub(super) fn kib(size: Bytes) -> usize {
 
 /// Turns a time since the heap's creation into a date.
 pub(super) struct Calendar {
-    created: DateTime<Utc>,
+    created: Timestamp,
 }
 
 impl Calendar {
     pub fn starting_now() -> Calendar {
-        Calendar { created: Utc::now() }
+        Calendar { created: Timestamp::now() }
     }
 
     pub fn local(&self, uptime: Duration) -> String {
-        self.in_zone(uptime, &Local)
+        self.in_zone(uptime, TimeZone::system())
     }
 
     pub fn utc(&self, uptime: Duration) -> String {
-        self.in_zone(uptime, &Utc)
+        self.in_zone(uptime, TimeZone::UTC)
     }
 
     pub fn unix_millis(&self, uptime: Duration) -> i64 {
-        (self.created + uptime).timestamp_millis()
+        (self.created + uptime).as_millisecond()
     }
 
-    fn in_zone(&self, uptime: Duration, zone: &impl TimeZone) -> String {
-        (self.created + uptime).with_timezone(zone).fixed_offset().format("%Y-%m-%dT%H:%M:%S%.3f%z").to_string()
+    fn in_zone(&self, uptime: Duration, zone: TimeZone) -> String {
+        (self.created + uptime).to_zoned_datetime(zone).strftime("%Y-%m-%dT%H:%M:%S%.3f%z").to_string()
     }
 }
 

@@ -78,7 +78,7 @@ impl Sink {
 
 fn expand(pattern: &Path) -> PathBuf {
     let Some(text) = pattern.to_str() else { return pattern.to_owned() };
-    let now = chrono::Local::now().format("%Y-%m-%d_%H-%M-%S").to_string();
+    let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S").to_string();
     text.replace("%p", &std::process::id().to_string()).replace("%t", &now).into()
 }
 

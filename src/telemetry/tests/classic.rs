@@ -90,7 +90,7 @@ fn cms_names_its_phases_and_failures() {
 fn date_stamps_and_stopped_time_are_added_on_request() {
     let log = entries("-XX:+PrintGCDateStamps -XX:+PrintGCApplicationStoppedTime", [pause(|_| {})]);
     let (date, rest) = log.lines().last().unwrap().split_once(": ").unwrap();
-    assert!(chrono::DateTime::parse_from_str(date, "%Y-%m-%dT%H:%M:%S%.3f%z").is_ok(), "{log}");
+    assert!(jiff::Timestamp::strptime("%Y-%m-%dT%H:%M:%S%.3f%z", date).is_ok(), "{log}");
     let expected = "1.012: Total time for which application threads were stopped: 0.0120000 seconds, \
         Stopping threads took: 0.0001000 seconds";
     assert_eq!(rest, expected);

@@ -11,7 +11,7 @@ fn every_event_reads_back_in_order_even_past_a_full_queue() {
     let mut events: Vec<_> = (0..10_000).map(|id| pause(|pause| pause.id = id)).collect();
     events.push(concurrent(ConcurrentPhase::Cycle));
     let logged = read(&log_of("-XX:EventLog=FILE", events.clone()));
-    assert!(matches!(logged[0], Event::Created(_)));
+    std::assert_matches!(logged[0], Event::Created(_));
     assert!(logged[1..] == events);
 }
 

@@ -92,6 +92,6 @@ fn debug_shows_decisions_and_later_selections_win() {
 fn decorators_come_in_a_fixed_order() {
     let line = collection_lines("-Xlog:gc:FILE:tags,pid,un,uptimemillis,utc", [pause(|_| {})]).remove(0);
     let (date, rest) = line[1..].split_once(']').unwrap();
-    assert!(chrono::DateTime::parse_from_str(date, "%Y-%m-%dT%H:%M:%S%.3f%z").is_ok(), "{line}");
+    assert!(jiff::Timestamp::strptime("%Y-%m-%dT%H:%M:%S%.3f%z", date).is_ok(), "{line}");
     assert!(rest.starts_with(&format!("[1012ms][1012000000ns][{}][gc] GC(7)", std::process::id())), "{line}");
 }

@@ -1,6 +1,6 @@
 use g1gc::{Ref, Trace};
 
-#[derive(Trace)]
+#[derive(Trace)] //~ ObjectsAreNeverDroppedSoUseOwnedInstead
 struct ReadsNeighbour {
     neighbour: Ref<u64>,
 }

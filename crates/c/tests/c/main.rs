@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
+use escargot::CargoBuild;
+use escargot::format::Message;
 use tempfile::TempDir;
 
 const WARNINGS: [&str; 6] = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"];
@@ -24,9 +27,23 @@ fn source(name: &str) -> PathBuf {
     in_crate("tests/c/programs").join(name)
 }
 
-/// Cargo builds the libraries beside the test.
-fn library_directory() -> PathBuf {
-    std::env::current_exe().unwrap().parent().unwrap().to_owned()
+impl Library {
+    /// Has Cargo build both, and say where they are.
+    fn path(self) -> &'static Path {
+        static BUILT: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+            let build = CargoBuild::new().manifest_path(in_crate("Cargo.toml")).arg("--lib").current_release();
+            let files = |message: escargot::Message| match message.decode().unwrap() {
+                Message::CompilerArtifact(built) => built.filenames.into_iter().map(PathBuf::from).collect(),
+                _ => Vec::new(),
+            };
+            build.exec().unwrap().map(Result::unwrap).flat_map(files).collect()
+        });
+        let name = match self {
+            Library::Static => "libg1gc_c.a",
+            Library::Shared => "libg1gc_c.so",
+        };
+        BUILT.iter().find(|file| file.ends_with(name)).unwrap_or_else(|| panic!("Cargo did not build {name}"))
+    }
 }
 
 #[track_caller]
@@ -44,15 +61,12 @@ impl Program {
     }
 
     fn build_with_header(compiler: &[&str], source: &Path, library: Library, header: &str) -> Program {
-        let (directory, libraries) = (TempDir::new().unwrap(), library_directory());
+        let directory = TempDir::new().unwrap();
         std::fs::write(directory.path().join("g1gc.h"), header).unwrap();
         let mut command = Command::new(compiler[0]);
         command.args(&compiler[1..]).args(WARNINGS).args(["-O2", "-pthread", "-I"]).arg(directory.path()).arg(source);
         command.args(["-xnone", "-o"]).arg(directory.path().join("program"));
-        match library {
-            Library::Static => command.arg(libraries.join("libg1gc_c.a")).args(["-lm", "-ldl"]),
-            Library::Shared => command.arg(libraries.join("libg1gc_c.so")),
-        };
+        command.arg(library.path()).args(["-lm", "-ldl"]);
         succeed(&mut command);
         Program(directory)
     }
@@ -141,8 +155,7 @@ fn a_header_with_another_layout_is_refused() {
 
 #[test]
 fn the_library_exports_exactly_what_the_header_declares() {
-    let symbols =
-        succeed(Command::new("nm").args(["-Dj", "--defined-only"]).arg(library_directory().join("libg1gc_c.so")));
+    let symbols = succeed(Command::new("nm").args(["-Dj", "--defined-only"]).arg(Library::Shared.path()));
     let mut exported: Vec<_> = symbols.lines().collect();
     let header = header();
     let declarations = header.lines().filter_map(|line| {

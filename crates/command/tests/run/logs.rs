@@ -52,7 +52,7 @@ fn the_jdk_8_log_has_stamps_worker_phases_generations_and_times() {
     let output =
         Scratch::new().succeeds(&format!("{BUSY} -XX:+PrintGCDetails -XX:+PrintGCDateStamps -XX:+PrintGCTimeStamps"));
     let stamps: Vec<_> = output.lines().next().unwrap().splitn(3, ": ").collect();
-    assert!(chrono::DateTime::parse_from_str(stamps[0], "%Y-%m-%dT%H:%M:%S%.3f%z").is_ok(), "{stamps:?}");
+    assert!(jiff::Timestamp::strptime("%Y-%m-%dT%H:%M:%S%.3f%z", stamps[0]).is_ok(), "{stamps:?}");
     assert!(stamps[1].parse::<f64>().is_ok() && stamps[2].starts_with("[GC pause"), "{stamps:?}");
     let evacuations = count(&output, "[Parallel Time:");
     for phase in ["Ext Root Scanning", "Update RS", "Scan RS", "Object Copy", "Termination"] {

@@ -1,6 +1,6 @@
 //! The bracketed fields that open a line of a unified log. Any of them may be missing.
 
-use chrono::DateTime;
+use jiff::Timestamp;
 
 /// The clocks that a log can be decorated with, the most useful first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,8 +34,8 @@ fn reading(field: &str) -> Option<(Clock, f64)> {
     } else if let Some(seconds) = field.strip_suffix('s') {
         Some((Clock::Uptime, number(seconds)? * 1e3))
     } else if field.contains(':') {
-        let date = DateTime::parse_from_str(field, "%Y-%m-%dT%H:%M:%S%.f%z").ok()?;
-        Some((Clock::Date, date.timestamp_millis() as f64))
+        let date = field.parse::<Timestamp>().ok()?;
+        Some((Clock::Date, date.as_millisecond() as f64))
     } else {
         None
     }

@@ -1,4 +1,4 @@
-//! What soundness needs types to lack. The compiler's errors for these name private types, so they are not pinned.
+//! What soundness needs types to lack.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -45,5 +45,3 @@ assert_impl_all!((u64, u8): Trace, Init<'static>);
 // Zeros are not a reference that is always there.
 assert_not_impl_any!(Slot<Always<u64>>: Blank);
 assert_impl_all!(Ref<u64>: Blank);
-
-fn main() {}

@@ -7,7 +7,8 @@ struct Node {
     next: g1gc::Ref<Node>,
 }
 
-fn main() {
+#[test]
+fn the_derive_needs_no_unsafe_and_gives_no_warning() {
     g1gc::Heap::with_flags(["-Xmx4m"]).unwrap().attach(|m| {
         let node = m.root(m.alloc(NewNode { value: 7, next: None }).unwrap());
         m.poll().unwrap();
