@@ -208,8 +208,9 @@ impl<P: CyclePhase> Ledger<P> {
 
     /// Moves from `from` to `to`, unless another thread has.
     pub fn enter_concurrently(&self, core: &Core, from: P, to: P) -> Progress {
-        let mut emit = core.telemetry.take_turn();
-        self.change(core, from, to, false, |event| emit(&event));
+        let (turn, mut events) = (core.telemetry.take_turn(), Vec::new());
+        self.change(core, from, to, false, |event| events.push(event));
+        turn.emit(&events);
         Progress::Worked
     }
 

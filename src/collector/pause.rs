@@ -274,7 +274,7 @@ impl<'a> Stopped<'a> {
             let not_before = core.history.lock().spacing.record(record.start..end, record.target);
             core.plan.lock().not_before = not_before;
         }
-        let mut emit = core.telemetry.take_turn();
+        let turn = core.telemetry.take_turn();
         guard.dismiss();
         drop(world);
         record.duration = core.now() - record.start;
@@ -285,7 +285,7 @@ impl<'a> Stopped<'a> {
             core.logs.alarm.ring();
         }
         let events = earlier_events.into_iter().chain([close(record, excuse, cpu_before)]).chain(later_events);
-        events.for_each(|event| emit(&event));
+        turn.emit(&Vec::from_iter(events));
         outcome
     }
 }

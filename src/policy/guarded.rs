@@ -1,13 +1,13 @@
 //! The replaceable policies, called so that nothing they do can harm the heap.
 
 use std::cell::{Cell, RefCell};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use super::{
     AdaptiveEden, Candidate, CollectionSetChooser, EdenInputs, EdenPlan, EdenSizer, GarbageFirst, LinearPredictor,
     PausePredictor, Work,
 };
+use crate::unwind::{contain, discard};
 
 /// Keeps sums of predictions from overflowing.
 const LONGEST_PREDICTION: Duration = Duration::from_secs(3600);
@@ -39,9 +39,8 @@ fn guarded<P: ?Sized, R>(
     panicked: impl FnOnce(),
     call: impl Fn(&mut P) -> R,
 ) -> R {
-    catch_unwind(AssertUnwindSafe(|| call(policy))).unwrap_or_else(|payload| {
-        // Their destructors are the user's code too.
-        std::mem::forget((payload, std::mem::replace(policy, default())));
+    contain(|| call(policy)).unwrap_or_else(|| {
+        discard(std::mem::replace(policy, default()));
         panicked();
         call(policy)
     })

@@ -1,13 +1,12 @@
 //! Hands each event to the statistics, the counters, the logs and the listeners.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
-
 use super::counters::Publisher;
-use super::logs::LogWriter;
+use super::logs::{LogTurn, LogWriter};
 use super::statistics::Tally;
 use super::{Event, HeapLayout, Occupancy, Statistics, warn};
 use crate::config::{ConfigError, Options};
+use crate::sync::{Mutex, MutexGuard};
+use crate::unwind::{contain, discard};
 
 /// Receives a heap's events, in order, on the thread that caused each, after the program has resumed.
 ///
@@ -63,26 +62,13 @@ impl Telemetry {
     }
 
     pub fn emit(&self, event: &Event) {
-        self.take_turn()(event);
+        self.take_turn().emit(std::slice::from_ref(event));
     }
 
-    /// Emits events, and holds back all others until it is dropped. Take it before a change that lets other threads
-    /// go on to later events.
-    pub fn take_turn(&self) -> impl FnMut(&Event) {
-        let mut listeners = self.listeners.lock().unwrap_or_else(PoisonError::into_inner);
-        move |event| {
-            self.tally.lock().unwrap_or_else(PoisonError::into_inner).record(event);
-            if let Event::Warning { message, .. } = event {
-                warn(message);
-            }
-            if let (Some(counters), Event::Pause(pause)) = (&self.counters, event) {
-                counters.record(pause);
-            }
-            if let Some(logs) = &self.logs {
-                logs.send(event);
-            }
-            listeners.retain_mut(|listener| catch_unwind(AssertUnwindSafe(|| listener.on_event(event))).is_ok());
-        }
+    /// Holds back all other events, and the exit of the process. Take it before a change that lets other threads go on
+    /// to either.
+    pub fn take_turn(&self) -> Turn<'_> {
+        Turn { telemetry: self, listeners: self.listeners.lock(), logs: self.logs.as_ref().map(LogWriter::take_turn) }
     }
 
     /// Called between pauses, by any thread, as allocation takes regions.
@@ -94,6 +80,34 @@ impl Telemetry {
     }
 
     pub fn statistics(&self, occupancy: Occupancy) -> Statistics {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner).snapshot(occupancy)
+        self.tally.lock().snapshot(occupancy)
+    }
+}
+
+pub(crate) struct Turn<'a> {
+    telemetry: &'a Telemetry,
+    listeners: MutexGuard<'a, Vec<Box<dyn Listener>>>,
+    logs: Option<LogTurn<'a>>,
+}
+
+impl Turn<'_> {
+    /// The logs get all the events before a listener gets any, since a listener may end the process.
+    pub fn emit(mut self, events: &[Event]) {
+        for event in events {
+            self.telemetry.tally.lock().record(event);
+            if let (Some(counters), Event::Pause(pause)) = (&self.telemetry.counters, event) {
+                counters.record(pause);
+            }
+        }
+        if let Some(logs) = self.logs {
+            logs.send(events);
+        }
+        for event in events {
+            if let Event::Warning { message, .. } = event {
+                warn(message);
+            }
+            let panics = |listener: &mut Box<dyn Listener>| contain(|| listener.on_event(event)).is_none();
+            self.listeners.extract_if(.., panics).for_each(discard);
+        }
     }
 }

@@ -15,8 +15,7 @@ pub use hub::Listener;
 pub(crate) use hub::Telemetry;
 pub use statistics::Statistics;
 
-/// Unlike `eprintln!`, survives a closed standard error.
+/// Unlike `eprintln!`, survives a closed standard error, and takes no lock that the program may hold across a pause.
 fn warn(message: &str) {
-    use std::io::Write;
-    _ = writeln!(std::io::stderr(), "g1gc: warning: {message}");
+    _ = nix::unistd::write(std::io::stderr(), format!("g1gc: warning: {message}\n").as_bytes());
 }

@@ -1,31 +1,26 @@
 //! The logs. A program thread only queues its event; one thread for each heap formats and writes.
-//!
-//! That thread writes whole events in batches and naps between them, so thousands of pauses a second cost the program
-//! few wake-ups, and a killed process loses at most the last nap. A full queue blocks: no event is dropped.
 
+mod backlog;
 mod classic;
+mod exit;
 mod json;
 mod measures;
 mod sink;
 mod unified;
 mod unified_lines;
 
-use std::iter::once;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use nix::unistd::{Pid, gettid};
 
 use super::{Event, HeapLayout};
 use crate::config::{ConfigError, Options, Output, Rotation};
+use backlog::{Backlog, Place};
 use classic::Classic;
 use json::{Json, MapSchedule};
 use sink::Sink;
 use unified::Unified;
-
-const NAP: Duration = Duration::from_millis(10);
-const QUEUED_EVENTS: usize = 4096;
 
 struct Entry {
     event: Event,
@@ -42,8 +37,9 @@ type Log = (Box<dyn Format>, Sink);
 
 /// Dropping it completes the logs.
 pub(super) struct LogWriter {
+    backlog: Arc<Backlog>,
     /// `None` only while dropping.
-    running: Option<(SyncSender<Entry>, JoinHandle<()>)>,
+    writer: Option<JoinHandle<()>>,
     maps: Option<MapSchedule>,
 }
 
@@ -55,40 +51,50 @@ impl LogWriter {
         if logs.is_empty() {
             return Ok(None);
         }
-        let (sender, receiver) = sync_channel(QUEUED_EVENTS);
-        let writer = thread::Builder::new()
-            .name("g1gc-logs".to_owned())
-            .spawn(move || write_logs(&receiver, logs))
-            .map_err(|source| ConfigError::System { action: "start the thread that writes logs".to_owned(), source })?;
+        let refused = |action: &str, source| ConfigError::System { action: action.to_owned(), source };
+        let backlog = Arc::new(Backlog::new(logs));
+        exit::finish_at_exit(&backlog).map_err(|source| refused("have the logs completed at exit", source))?;
+        let served = backlog.clone();
+        let writer = thread::Builder::new().name("g1gc-logs".to_owned()).spawn(move || served.serve());
+        let writer = writer.map_err(|source| refused("start the thread that writes logs", source))?;
         let maps = options.logs.events.is_some().then(MapSchedule::new);
-        Ok(Some(LogWriter { running: Some((sender, writer)), maps }))
+        Ok(Some(LogWriter { backlog, writer: Some(writer), maps }))
     }
 
     pub fn wants_region_map(&self) -> bool {
         self.maps.as_ref().is_some_and(MapSchedule::is_due)
     }
 
-    pub fn send(&self, event: &Event) {
-        let mut event = event.clone();
-        if let Event::Pause(pause) = &mut event
-            && !self.maps.as_ref().is_some_and(|maps| maps.keeps_map_of(pause))
-        {
-            pause.regions = None;
-        }
-        if let Some((sender, _)) = &self.running {
-            // Fails only if the writer panicked, which it has reported.
-            _ = sender.send(Entry { event, thread: gettid() });
-        }
+    pub fn take_turn(&self) -> LogTurn<'_> {
+        LogTurn { place: self.backlog.take_place(), maps: self.maps.as_ref() }
     }
 }
 
 impl Drop for LogWriter {
     fn drop(&mut self) {
-        if let Some((sender, writer)) = self.running.take() {
-            drop(sender);
-            writer.thread().unpark();
-            _ = writer.join();
-        }
+        self.backlog.finish();
+        // Fails only if the writer panicked, which it has reported.
+        _ = self.writer.take().map(JoinHandle::join);
+    }
+}
+
+/// The right to send the next events. An exit waits for it, so no users' code may run while it is held.
+pub(super) struct LogTurn<'a> {
+    place: Place<'a>,
+    maps: Option<&'a MapSchedule>,
+}
+
+impl LogTurn<'_> {
+    pub fn send(self, events: &[Event]) {
+        let entry = |mut event| {
+            if let Event::Pause(pause) = &mut event
+                && !self.maps.is_some_and(|maps| maps.keeps_map_of(pause))
+            {
+                pause.regions = None;
+            }
+            Entry { event, thread: gettid() }
+        };
+        self.place.fill(events.iter().cloned().map(entry));
     }
 }
 
@@ -118,19 +124,4 @@ fn open_logs(options: &Options, layout: &HeapLayout) -> Result<Vec<Log>, ConfigE
         logs.push((Box::new(Json), Sink::open(&Output::File(file.clone()), Rotation::default())?));
     }
     Ok(logs)
-}
-
-fn write_logs(entries: &Receiver<Entry>, mut logs: Vec<Log>) {
-    let mut text = String::new();
-    while let Ok(first) = entries.recv() {
-        for entry in once(first).chain(entries.try_iter()) {
-            for (format, sink) in &mut logs {
-                text.clear();
-                format.render(&entry, &mut text);
-                sink.append(&text);
-            }
-        }
-        logs.iter_mut().for_each(|(_, sink)| sink.flush());
-        thread::park_timeout(NAP);
-    }
 }
