@@ -69,13 +69,23 @@ impl<'m, T: ?Sized> Gc<'m, T> {
     }
 
     /// Four bits of the header that are the runtime's own, such as a lock or "frozen". They start as zero.
+    /// Reading them acquires.
     pub fn runtime_bits(self) -> u8 {
         self.object().runtime_bits()
     }
 
-    /// Changes [`Gc::runtime_bits`] atomically. `change` may run more than once, and its high bits are dropped.
+    /// Changes [`Gc::runtime_bits`] atomically. It acquires and releases. `change` may run more than once, and its
+    /// high bits are dropped.
     pub fn update_runtime_bits(self, change: impl Fn(u8) -> u8) {
         self.object().update_runtime_bits(change);
+    }
+
+    /// Replaces [`Gc::runtime_bits`] with the low bits of `new` if they are `expected`, atomically. Either way, returns
+    /// what they were. It acquires, and releases if it succeeds.
+    ///
+    /// A thread that waits for such a lock must poll between its tries, as the holder may be waiting for a pause.
+    pub fn compare_exchange_runtime_bits(self, expected: u8, new: u8) -> Result<u8, u8> {
+        self.object().compare_exchange_runtime_bits(expected, new)
     }
 }
 

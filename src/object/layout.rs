@@ -41,20 +41,25 @@ impl Object {
     }
 
     #[inline(always)]
+    pub(super) fn header_word(&self) -> &AtomicUsize {
+        self.word(Words(0))
+    }
+
+    #[inline(always)]
     pub(crate) fn header(self) -> Header {
-        Header(self.word(Words(0)).load(Relaxed))
+        Header(self.header_word().load(Relaxed))
     }
 
     /// The header of an object that another worker may have forwarded.
     #[inline(always)]
     pub(crate) fn header_or_forwarding(self) -> Header {
         // Acquire: pairs with `try_forward`, so whoever sees a copy sees the attributes of its region.
-        Header(self.word(Words(0)).load(Acquire))
+        Header(self.header_word().load(Acquire))
     }
 
     #[inline(always)]
     pub(crate) fn set_header(self, header: Header) {
-        self.word(Words(0)).store(header.0, Relaxed);
+        self.header_word().store(header.0, Relaxed);
     }
 
     /// Changes flags that other mutators may be changing too.
@@ -62,14 +67,14 @@ impl Object {
     pub(crate) fn update_header(self, change: impl Fn(Header) -> Header) {
         let changed = |bits| Some(change(Header(bits)).0).filter(|&new| new != bits);
         // An error only says that nothing needed changing.
-        let _ = self.word(Words(0)).try_update(Relaxed, Relaxed, changed);
+        let _ = self.header_word().try_update(Relaxed, Relaxed, changed);
     }
 
     /// Forwards this object to `copy`, unless another worker got there first, whose copy is then the error.
     #[inline(always)]
     pub(crate) fn try_forward(self, expected: Header, copy: Object) -> Result<(), Object> {
         // Losers use the winner's address and never its contents, until the gang's end orders everything.
-        match self.word(Words(0)).compare_exchange(expected.0, Header::forwarding_to(copy.0).0, AcqRel, Acquire) {
+        match self.header_word().compare_exchange(expected.0, Header::forwarding_to(copy.0).0, AcqRel, Acquire) {
             Ok(_) => Ok(()),
             Err(bits) => Err(Object(Header(bits).forwarded_to().expect("only forwarding changes a header in a pause"))),
         }

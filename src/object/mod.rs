@@ -9,6 +9,7 @@ mod address;
 mod header;
 mod layout;
 mod reference;
+mod runtime_bits;
 mod shape;
 mod slot;
 

@@ -43,16 +43,6 @@ impl Object {
         // SAFETY: passed on to the caller.
         unsafe { Slot::at(self.address() + Words(offset)) }
     }
-
-    /// Four bits of the header that are the runtime's own. They start as zero.
-    pub fn runtime_bits(self) -> u8 {
-        self.header().runtime_bits()
-    }
-
-    /// Changes [`Object::runtime_bits`] atomically. `change` may run more than once, and its high bits are dropped.
-    pub fn update_runtime_bits(self, change: impl Fn(u8) -> u8) {
-        self.update_header(|header| header.with_runtime_bits(change(header.runtime_bits()) & 0xf));
-    }
 }
 
 impl Slot {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use g1gc::{Collection, Mutator};
+use g1gc::{Collection, Mut, Mutator};
 
 use crate::support::*;
 
@@ -87,4 +87,29 @@ fn runtime_bits_start_as_zero_and_survive_moves() {
         collect_every_way(m);
         assert_eq!((object.get(m).runtime_bits(), value_of(object.get(m))), (0xd, 7));
     });
+}
+
+#[test]
+fn runtime_bits_lock_an_object_while_it_is_hashed_and_moved() {
+    const THREADS: u64 = 4;
+    const TURNS: u64 = 5000;
+    let heap = Observed::new(steady(""));
+    let counter = heap.attach(|m| m.global(m.alloc_blank::<Mut<u64>>(1).unwrap()).unwrap());
+    let take_turns = |m: &mut Mutator| {
+        for turn in 0..TURNS {
+            while let Err(found) = counter.get(m).compare_exchange_runtime_bits(0, 1) {
+                assert_eq!(found, 1);
+                counter.get(m).identity_hash(m);
+                m.blocking(std::thread::yield_now);
+            }
+            let before = counter.get(m)[0].get();
+            if turn % 500 == 0 {
+                m.collect(Collection::Young);
+            }
+            counter.get(m)[0].set(before + 1);
+            assert_eq!(counter.get(m).compare_exchange_runtime_bits(1, 0x10), Ok(1));
+        }
+    };
+    std::thread::scope(|scope| (0..THREADS).for_each(|_| drop(scope.spawn(|| heap.attach(take_turns)))));
+    heap.attach(|m| assert_eq!((counter.get(m)[0].get(), counter.get(m).runtime_bits()), (THREADS * TURNS, 0)));
 }
