@@ -8,7 +8,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 
 use super::free_lists::OldChunks;
-use super::{Attributes, Buffer, RegionId, RegionKind, Space};
+use super::{Attributes, Buffer, FreeLists, RegionId, RegionKind, Space};
 use crate::config::Bytes;
 use crate::object::{Address, Object, Words};
 use crate::sync::Ordering::Relaxed;
@@ -16,6 +16,8 @@ use crate::sync::{MutexGuard, fill_words};
 
 /// Reads as a forwarded header and as a wild address, so that any use of freed memory fails.
 const POISON: u8 = 0xdb;
+/// A smaller gap in eden is not worth a refill.
+const SMALLEST_EDEN_GAP: Words = Words::covering(Bytes::kib(1));
 
 /// How many regions there are of each kind, and what was allocated since the last young pause.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,7 +28,10 @@ pub struct Usage {
     pub old: usize,
     /// Reserved regions included.
     pub humongous: usize,
+    /// What objects and threads' buffers take of eden.
     pub eden_allocated: Bytes,
+    /// The same with the gaps between them, which is what eden costs. It follows from the regions alone.
+    pub eden_taken: Bytes,
     pub humongous_allocated: Bytes,
     /// The part of the old regions that is known to be free.
     pub free_chunks: Bytes,
@@ -56,7 +61,7 @@ pub(super) struct Pool {
     pub free: FixedBitSet,
     /// Regions that hold physical memory.
     pub committed: FixedBitSet,
-    /// Free and reserved regions that may hold something other than zeros.
+    /// Regions that may hold something other than zeros.
     pub soiled: FixedBitSet,
     /// How many have joined them lately, which shows that the heap is growing.
     pub newly_soiled: usize,
@@ -67,6 +72,8 @@ pub(super) struct Pool {
     humongous: FixedBitSet,
     /// The eden, survivor and old regions that chunks are being carved from.
     open: [Option<RegionId>; 3],
+    /// What threads have given back from the middle of eden.
+    eden_gaps: FreeLists,
     eden_attributes: Attributes,
     /// What every tenured region has besides its own attributes.
     tenured_attributes: Attributes,
@@ -87,10 +94,18 @@ impl Pool {
             young: Vec::new(),
             humongous: none,
             open: [None; 3],
+            eden_gaps: FreeLists::default(),
             eden_attributes: Attributes::YOUNG,
             tenured_attributes: Attributes::NONE,
             old_chunks: None,
         }
+    }
+
+    /// Notes that `region` is about to be written to. Says whether it has been before.
+    pub fn soil(&mut self, region: RegionId) -> bool {
+        let was_soiled = self.soiled.put(region.index());
+        self.newly_soiled += usize::from(!was_soiled);
+        was_soiled
     }
 
     fn count(&mut self, kind: RegionKind) -> &mut usize {
@@ -104,8 +119,12 @@ impl Pool {
     }
 
     fn open(&mut self, kind: RegionKind) -> &mut Option<RegionId> {
-        &mut self.open[kind as usize - RegionKind::Eden as usize]
+        &mut self.open[open_index(kind)]
     }
+}
+
+fn open_index(kind: RegionKind) -> usize {
+    kind as usize - RegionKind::Eden as usize
 }
 
 /// The highest run of `count` consecutive members of `regions`.
@@ -146,7 +165,16 @@ impl Space {
 
 impl Allocator<'_> {
     pub fn usage(&self) -> Usage {
-        Usage { free_chunks: self.pool.old_chunks.as_ref().map_or(Bytes::ZERO, OldChunks::size), ..self.pool.usage }
+        let unused = self.pool.open[open_index(RegionKind::Eden)].map_or(Words(0), |open| self.room_in(open));
+        Usage {
+            eden_taken: self.space.geometry.region_size() * self.pool.usage.eden - unused.bytes(),
+            free_chunks: self.pool.old_chunks.as_ref().map_or(Bytes::ZERO, OldChunks::size),
+            ..self.pool.usage
+        }
+    }
+
+    fn room_in(&self, region: RegionId) -> Words {
+        self.space.geometry.bounds(region).end - self.space.region(region).top()
     }
 
     pub(super) fn relabel(&mut self, region: RegionId, kind: RegionKind) {
@@ -159,7 +187,7 @@ impl Allocator<'_> {
             pool.committed.insert(region.index());
         }
         if kind.holds_objects() {
-            pool.newly_soiled += usize::from(!pool.soiled.put(region.index()));
+            pool.soil(region);
         }
         space.region(region).set_kind(kind);
         let tracked = Attributes::TENURED.with(Attributes::TRACKED);
@@ -178,19 +206,40 @@ impl Allocator<'_> {
 
     /// Carves between `least` and `wanted` words from an eden, survivor or old region, leaving `keep_free` regions.
     pub fn carve(&mut self, kind: RegionKind, least: Words, wanted: Words, keep_free: usize) -> Option<Buffer> {
-        let space = self.space;
-        let room = |region| space.geometry.bounds(region).end - space.region(region).top();
-        let region = match *self.pool.open(kind) {
-            Some(open) if room(open) >= least => open,
+        let wanted = wanted.max(least);
+        if kind != RegionKind::Eden {
+            return self.carve_from_top(kind, least, wanted, keep_free);
+        }
+        let chunk =
+            self.reuse_eden_gap(least, wanted).or_else(|| self.carve_from_top(kind, least, wanted, keep_free))?;
+        self.pool.usage.eden_allocated += chunk.room().bytes();
+        Some(chunk)
+    }
+
+    fn carve_from_top(&mut self, kind: RegionKind, least: Words, wanted: Words, keep_free: usize) -> Option<Buffer> {
+        let region = match self.pool.open[open_index(kind)] {
+            Some(open) if self.room_in(open) >= least => open,
             _ => self.open_region(kind, keep_free)?,
         };
-        let start = space.region(region).top();
-        let size = wanted.max(least).min(room(region));
-        space.region(region).set_top(start + size);
-        if kind == RegionKind::Eden {
-            self.pool.usage.eden_allocated += size.bytes();
-        }
+        let (start, size) = (self.space.region(region).top(), wanted.min(self.room_in(region)));
+        self.space.region(region).set_top(start + size);
         Some(Buffer::over(start..start + size))
+    }
+
+    fn reuse_eden_gap(&mut self, least: Words, wanted: Words) -> Option<Buffer> {
+        let gap = self.pool.eden_gaps.take(least)?;
+        let end = gap.end.min(gap.start + wanted);
+        self.keep_eden_gap(&mut Buffer::over(end..gap.end));
+        Some(Buffer::over(gap.start..end))
+    }
+
+    fn keep_eden_gap(&mut self, gap: &mut Buffer) {
+        if gap.room() >= SMALLEST_EDEN_GAP {
+            // SAFETY: a buffer is part of one region, and its owner has put nothing in it.
+            unsafe { self.pool.eden_gaps.add(gap.top..gap.end) };
+            gap.end = gap.top;
+        }
+        gap.retire();
     }
 
     fn open_region(&mut self, kind: RegionKind, keep_free: usize) -> Option<RegionId> {
@@ -207,12 +256,17 @@ impl Allocator<'_> {
         Some(region)
     }
 
-    /// Takes back what is left of `buffer` if nothing was carved after it, and else leaves it as a gap.
+    /// Takes back what is left of `buffer` if nothing was carved after it, and else leaves it as a gap. A gap in eden
+    /// is carved from again.
     pub fn give_back(&mut self, buffer: &mut Buffer) {
         if buffer.room() > Words(0) {
-            let region = self.space.region_at(buffer.top);
+            let id = self.space.geometry.region_of(buffer.top);
+            let region = self.space.region(id);
             if region.kind() == RegionKind::Eden {
                 self.pool.usage.eden_allocated = self.pool.usage.eden_allocated - buffer.room().bytes();
+                if region.top() != buffer.end || *self.pool.open(RegionKind::Eden) != Some(id) {
+                    return self.keep_eden_gap(buffer);
+                }
             }
             if region.top() == buffer.end {
                 region.set_top(buffer.top);
@@ -260,6 +314,7 @@ impl Allocator<'_> {
     pub fn take_young(&mut self) -> Vec<RegionId> {
         *self.pool.open(RegionKind::Eden) = None;
         *self.pool.open(RegionKind::Survivor) = None;
+        self.pool.eden_gaps = FreeLists::default();
         self.pool.usage.eden_allocated = Bytes::ZERO;
         self.pool.usage.humongous_allocated = Bytes::ZERO;
         std::mem::take(&mut self.pool.young)

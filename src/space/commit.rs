@@ -110,10 +110,11 @@ impl Space {
         released
     }
 
-    /// Zeroes what an object of `size` would take of `reservation`.
+    /// Zeroes what an object of `size` would take of `reservation`. The holder may then write to all of it, which
+    /// from now on counts as soiled even if it is cancelled.
     pub fn zero_reserved(&self, reservation: &Reservation, size: Words) {
-        let (end, allocator) = (self.geometry.bottom(reservation.first()) + size, self.allocator());
-        let soiled: Vec<_> = reservation.regions().filter(|it| allocator.pool.soiled.contains(it.index())).collect();
+        let (end, mut allocator) = (self.geometry.bottom(reservation.first()) + size, self.allocator());
+        let soiled: Vec<_> = reservation.regions().filter(|&region| allocator.pool.soil(region)).collect();
         drop(allocator);
         for bounds in soiled.into_iter().map(|region| self.geometry.bounds(region)) {
             let part = bounds.start..end.clamp(bounds.start, bounds.end);
@@ -181,6 +182,17 @@ mod tests {
         assert!(space.allocator().pool.committed.ones().eq((0..256).chain(320..384)));
         assert!(space.fault_in_ahead(all) && !space.fault_in_ahead(all));
         assert!(space.allocator().pool.committed.ones().eq(0..384));
+    }
+
+    #[test]
+    fn what_was_written_to_a_cancelled_reservation_is_zeroed_for_the_next() {
+        let (space, size) = (space(), Words(10_000));
+        for _ in 0..2 {
+            let reservation = space.allocator().reserve_run(0..3);
+            space.zero_reserved(&reservation, size);
+            assert!(space.memory[..size.0].iter().all(|word| word.swap(1, Relaxed) == 0));
+            space.allocator().cancel(reservation);
+        }
     }
 
     #[test]

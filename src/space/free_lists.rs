@@ -1,4 +1,5 @@
-//! Free chunks between the objects of old regions, by size. Sweeping adds them, and promotion takes them.
+//! Free chunks between objects, by size. In old regions sweeping adds them, and promotion takes them. In eden they are
+//! what threads have given back.
 //!
 //! A chunk is a gap, whose header holds its size, so regions stay parsable.
 
@@ -49,7 +50,7 @@ impl FreeLists {
     /// Makes `chunk` a gap, and lists it if it is of any use.
     ///
     /// # Safety
-    /// `chunk` is part of one old region, holds no live object, and is the caller's alone.
+    /// `chunk` is part of one region, holds no live object, and is the caller's alone.
     pub unsafe fn add(&mut self, chunk: Range<Address>) {
         // SAFETY: passed on to the caller.
         unsafe { Object::fill_gap(chunk.clone()) };

@@ -201,7 +201,7 @@ impl Cycle {
     /// Remark is best half-way between two young pauses: far from both, with half an eden to scan.
     fn is_time_to_remark(&self, core: &Core) -> bool {
         let Some(since) = *self.waiting_since.lock() else { return true };
-        let filled = core.space.usage().eden_allocated.share_of(core.plan().eden);
+        let filled = core.space.usage().eden_taken.share_of(core.plan().eden);
         let is_new_eden = core.history.lock().eden_opened > since;
         filled >= 0.5 && (filled < 0.6 || is_new_eden) || core.now() - since >= LONGEST_ABORTABLE_PRECLEAN
     }

@@ -65,7 +65,7 @@ impl Cms {
 
     /// What can still become old before a pause is expected to fail, if survivors were promoted as eden fills.
     fn runway(core: &Core, generations: &Generations) -> Bytes {
-        let filled = core.space.usage().eden_allocated.share_of(core.plan().eden);
+        let filled = core.space.usage().eden_taken.share_of(core.plan().eden);
         Cms::room(core, generations) - generations.expected_promotion().scaled(0.5 + filled)
     }
 

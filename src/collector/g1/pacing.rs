@@ -59,7 +59,7 @@ impl G1 {
             (has_candidates || !core.has_core_for_worker(0)).then_some(Duty::CatchUp)
         } else {
             // An eden that outgrew its plan would leave the next mixed pause no time for old regions.
-            let is_eden_full = || core.space.usage().eden_allocated > core.plan().eden;
+            let is_eden_full = || core.space.usage().eden_taken > core.plan().eden;
             (has_candidates && core.options.pause_interval.is_none() && is_eden_full()).then_some(Duty::WaitToMix)
         }
     }
