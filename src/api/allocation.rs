@@ -1,10 +1,22 @@
 //! Making objects.
 
+use std::mem::ManuallyDrop;
+
 use super::trace::Shaped;
 use super::{Always, Blank, Gc, Init, Mutator, Plain, Root, Tailed, Trace};
 use crate::collector::Error;
 use crate::object::{Header, Object, Shape, Slot, Words};
 use crate::raw::Room;
+
+/// Runs the twin's destructor, which is users' code, and so comes before room is taken.
+///
+/// # Safety
+/// As for [`Trace::build`].
+#[inline(always)]
+unsafe fn build<T: Trace>(new: T::New<'_>) -> ManuallyDrop<T> {
+    // SAFETY: passed on to the caller.
+    ManuallyDrop::new(unsafe { T::build(new) })
+}
 
 /// These take `&Mutator`, so they never collect, and new objects can be built from unrooted references.
 ///
@@ -14,10 +26,11 @@ impl Mutator {
     /// A new object: a [`Plain`] value, or the `New...` twin of a struct that derives [`Trace`].
     #[inline(always)]
     pub fn alloc<'m, I: Init<'m>>(&'m self, init: I) -> Result<Gc<'m, I::Object>, Error> {
-        let shape = <I::Object as Shaped>::SHAPE;
+        // SAFETY: it goes into the room below, or nowhere.
+        let (shape, value) = (<I::Object as Shaped>::SHAPE, unsafe { build::<I::Object>(init) });
         let room = self.context().find_room(shape, 0)?;
         // SAFETY: the room is the size of the shape, whose value follows the header.
-        let write = |object: Object| unsafe { object.as_ptr().add(1).cast::<I::Object>().write(Trace::build(init)) };
+        let write = |object: Object| unsafe { object.as_ptr().add(1).cast::<ManuallyDrop<I::Object>>().write(value) };
         // SAFETY: it is made with this shape.
         Ok(unsafe { Gc::new(self.context().initialise(room, shape, write)) })
     }
@@ -32,15 +45,17 @@ impl Mutator {
         length: usize,
         mut element: impl FnMut(usize) -> E::New<'m>,
     ) -> Result<Object, Error> {
+        // SAFETY: it goes into the room below, or nowhere.
+        let head = unsafe { build::<H>(head) };
         let room = self.context().find_room(shape, length)?;
         let (Room::Young(object) | Room::Humongous(object)) = room;
         let tail = (object.address() + shape.fixed_size()).as_ptr::<E>();
         // SAFETY: the head follows the length, within the room.
-        unsafe { (object.address() + Words(2)).as_ptr::<H>().write(H::build(head)) };
+        unsafe { (object.address() + Words(2)).as_ptr::<ManuallyDrop<H>>().write(head) };
         // SAFETY: the room has `length` elements.
         let mut write = |index| unsafe { tail.add(index).write(E::build(element(index))) };
         if let Room::Young(_) = room {
-            // A gap until it is whole, in case `element` panics.
+            // A gap until it is whole, in case `element` panics, or the twin that it gives.
             object.set_header(Header::filler(Words::covering(shape.bytes_for(length))));
             (0..length).for_each(write);
             object.set_any_length(shape, length);

@@ -36,8 +36,11 @@ impl Heap {
     /// Attaches the current thread while `action` runs. Every pause waits for it, so it must [poll](Mutator::poll)
     /// often, and wait for locks, threads or input only in a [blocking section](Mutator::blocking).
     ///
+    /// Attaching begins with a poll, so a short `action` needs none of its own.
+    ///
     /// # Panics
-    /// If the thread is attached to any heap already, and is not in a blocking section.
+    /// If the thread is attached to any heap already and is not in a blocking section, or is a worker that is running a
+    /// listener or a policy.
     pub fn attach<R>(&self, action: impl FnOnce(&mut Mutator) -> R) -> R {
         Mutator::scope(&self.core, action)
     }

@@ -11,6 +11,7 @@ use crate::object::{SlotValue, Words};
 use crate::phase::verify::Corruption;
 use crate::raw::{Attachment, Context};
 use crate::threads::Thread;
+use crate::unwind::abort;
 
 /// A runtime's error type, which can hold an [`Error`]. [`Mutator::retry_with`] looks inside it.
 pub trait Failure: From<Error> {
@@ -28,8 +29,15 @@ impl Failure for Error {
 ///
 /// Methods that take `&self` never collect. Those that take `&mut self` may, and so end every [`Gc`].
 pub struct Mutator {
-    thread: NonNull<Thread>,
+    /// Nothing once it is stranded: a blocking section could not end, so no use of it may go ahead.
+    thread: Option<NonNull<Thread>>,
     core: NonNull<Core>,
+}
+
+#[cold]
+#[inline(never)]
+fn stranded() -> ! {
+    panic!("this mutator is stranded: its blocking section ended while another mutator was running on the thread")
 }
 
 impl Mutator {
@@ -41,14 +49,26 @@ impl Mutator {
         let attachment = Attachment::new(core);
         let attachment =
             attachment.expect("this thread is attached already; enter another heap from `Mutator::blocking`");
-        let mut mutator = Mutator { thread: attachment.context().thread.into(), core: core.into() };
-        action(&mut mutator)
+        let thread = attachment.context().thread;
+        // A stranded mutator can be swapped with a running one, which would then outlive its attachment.
+        let check = |lent: Mutator| {
+            if lent.thread != (!thread.is_stranded.get()).then_some(thread.into()) {
+                abort("the mutators of two attachments were swapped");
+            }
+        };
+        action(&mut DropGuard::new(Mutator { thread: Some(thread.into()), core: core.into() }, check))
+    }
+
+    #[inline(always)]
+    fn check_not_stranded(&self) -> NonNull<Thread> {
+        self.thread.unwrap_or_else(|| stranded())
     }
 
     #[inline(always)]
     pub(crate) fn context(&self) -> Context<'_> {
+        let thread = self.check_not_stranded();
         // SAFETY: a mutator is only ever lent by `scope`, during which both are alive.
-        unsafe { Context { thread: self.thread.as_ref(), core: self.core.as_ref() } }
+        unsafe { Context { thread: thread.as_ref(), core: self.core.as_ref() } }
     }
 
     #[inline(always)]
@@ -60,7 +80,8 @@ impl Mutator {
     /// `value` is from a slot or root of kind `K` in this heap, and was read since the last safepoint.
     #[inline(always)]
     pub(super) unsafe fn decode<K: Kind>(&self, value: SlotValue) -> K::Value<'_> {
-        // SAFETY: the borrow of `self` keeps safepoints away.
+        self.check_not_stranded();
+        // SAFETY: `self` is the running mutator, or that would have panicked. Its borrow keeps safepoints away.
         unsafe { K::decode(value.bits()) }
     }
 
@@ -98,6 +119,7 @@ impl Mutator {
 
     /// [`Mutator::retry`] for an action that gives the runtime's own errors.
     pub fn retry_with<R, E: Failure>(&mut self, mut action: impl FnMut(&Mutator) -> Result<R, E>) -> Result<R, E> {
+        self.check_not_stranded();
         let this = DropGuard::new(self, |this| {
             let Context { thread, core } = this.context();
             if !thread.reservations.borrow().is_empty() {
@@ -135,10 +157,22 @@ impl Mutator {
         }
     }
 
-    /// Runs `action` while pauses go ahead without this thread. Wait for locks, threads and input in here.
+    /// Runs `action` while pauses go ahead without this thread. Wait for locks, threads and input in here, and switch
+    /// to any fiber that is attached itself. It may collect first, but drops no [`Owned`](crate::Owned) value.
+    ///
+    /// # Panics
+    /// If another mutator is running on this thread when `action` ends, which takes a switch of fibers. This mutator
+    /// is then stranded: each use of it panics, until its attachment ends. The heap and the other mutator go on.
     pub fn blocking<R>(&mut self, action: impl FnOnce() -> R) -> R {
-        // SAFETY: fact 1, and `action` cannot reach this mutator.
-        unsafe { self.context().blocking(action) }
+        self.check_not_stranded();
+        let this = DropGuard::new(self, |this| {
+            if !this.context().is_running() {
+                this.context().thread.is_stranded.set(true);
+                this.thread = None;
+            }
+        });
+        // SAFETY: fact 1. `action` cannot reach this mutator, and the guard keeps fact 2 if the section cannot end.
+        unsafe { this.context().blocking(action) }
     }
 
     /// Runs a collection now, and then drops the values of the [`Owned`](crate::Owned) objects that it found dead.
@@ -180,9 +214,11 @@ impl Mutator {
 
     /// Stops the world and finds a shortest path by which any other root keeps the object in `target` alive.
     pub fn path_to<K: Kind>(&mut self, target: Root<K>) -> Option<Vec<PathStep>> {
+        target.check_owner(self);
         // The root follows the object until the world has stopped, and then must not count.
         self.inspect(|core, thread| {
-            core.path_to(thread, || core.space.geometry.referent(target.into_bits(core, thread)))
+            // SAFETY: the owner was checked above, and this is called once the world has stopped.
+            core.path_to(thread, || core.space.geometry.referent(unsafe { target.into_bits(core, thread) }))
         })
     }
 

@@ -85,9 +85,16 @@ impl<K: Kind> Root<K> {
         }
     }
 
-    /// Gives up the root at once, and returns what it held. `thread` leads a pause.
-    pub(super) fn into_bits(self, core: &Core, thread: &Thread) -> SlotValue {
-        assert!(Rc::ptr_eq(&self.locals, &thread.locals), "this root belongs to another mutator");
+    #[track_caller]
+    pub(super) fn check_owner(&self, mutator: &Mutator) {
+        mutator.check_owns(&self.locals);
+    }
+
+    /// Gives up the root at once, and returns what it held.
+    ///
+    /// # Safety
+    /// `thread` owns the root, and leads a pause.
+    pub(super) unsafe fn into_bits(self, core: &Core, thread: &Thread) -> SlotValue {
         match &self.place {
             // SAFETY: the thread owns the root, and is running.
             Place::Local(index) => unsafe { self.locals.single(*index) },

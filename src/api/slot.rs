@@ -105,7 +105,7 @@ impl<'m, T: ?Sized + Managed> Value<'m> for Option<Gc<'m, T>> {
     type Kind = Maybe<T>;
 }
 
-/// A field or element that may refer to another object. Reading is a plain load, and writing runs the barriers.
+/// A field or element that may refer to another object. Only writing runs a barrier.
 ///
 /// Threads may race on a slot: a read acquires, and a write releases.
 #[repr(transparent)]

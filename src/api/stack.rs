@@ -101,8 +101,12 @@ impl<K: Kind> Stack<K> {
     #[track_caller]
     pub fn get<'m>(&self, mutator: &'m Mutator, index: usize) -> K::Value<'m> {
         match index.checked_sub(self.in_segments()) {
-            // SAFETY: only values of this kind are pushed.
-            Some(index) => unsafe { mutator.decode::<K>(self.with_window(mutator, |window| window[index])) },
+            Some(index) => {
+                // The panic comes once the window is let go, since a panic hook may read this stack.
+                let value = self.with_window(mutator, |window| window.get(index).copied());
+                // SAFETY: only values of this kind are pushed.
+                unsafe { mutator.decode::<K>(value.expect("the index is out of bounds")) }
+            }
             None => self.segments[index / SEGMENT].get(mutator)[index % SEGMENT].get(mutator),
         }
     }

@@ -33,7 +33,7 @@ pub unsafe trait Trace: Sized + 'static {
     const SLOTS: SlotMap;
 
     /// # Safety
-    /// The result is moved into an object at once, and not otherwise used.
+    /// The result is moved into an object before any safepoint, or is forgotten. It is not otherwise used.
     #[doc(hidden)]
     unsafe fn build(new: Self::New<'_>) -> Self;
 }

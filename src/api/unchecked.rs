@@ -4,11 +4,11 @@ use super::{Gc, Heap, Mutator};
 use crate::raw::{AlreadyAttached, Attachment, Context, Object};
 
 impl Heap {
-    /// Attaches the current thread until the result is dropped, for a runtime that uses [`raw`](crate::raw).
+    /// Attaches the current thread until the result is dropped, for a runtime that uses [`raw`](crate::raw). This
+    /// begins with a poll.
     ///
     /// # Safety
-    /// The caller keeps the [rules](crate::raw#rules). The attachment is not forgotten, and if this is called in a
-    /// blocking section, it is dropped or blocking when that section ends.
+    /// The caller keeps the [rules](crate::raw#rules). The attachment is not forgotten.
     pub unsafe fn attach_raw(&self) -> Result<Attachment<'_>, AlreadyAttached> {
         Attachment::new(&self.core)
     }
@@ -19,7 +19,7 @@ impl Mutator {
     ///
     /// # Safety
     /// The caller keeps the [rules](crate::raw#rules), reaches no safepoint while a [`Gc`] is alive, and puts in the
-    /// objects of Rust types only what those types allow.
+    /// objects of Rust types only what those types allow. The mutator is not used while the thread is blocking.
     #[inline(always)]
     pub unsafe fn raw(&self) -> Context<'_> {
         self.context()

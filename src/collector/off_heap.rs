@@ -1,16 +1,18 @@
 //! Memory and Rust values that objects own outside the heap.
 
 use std::any::Any;
+use std::mem::DropGuard;
 use std::sync::{Arc, OnceLock};
 
 use slab::Slab;
 
 use super::Core;
 use crate::config::Bytes;
-use crate::object::Reference;
+use crate::object::{Reference, Slot, SlotValue};
 use crate::sync::Ordering::Relaxed;
 use crate::sync::{AtomicUsize, Mutex};
 use crate::threads::{GlobalKey, Thread};
+use crate::unwind::discard;
 
 /// Growth that is worth a young pause, and the least that is worth a cycle.
 const GROWTH_STEP: Bytes = Bytes::mib(32);
@@ -66,14 +68,20 @@ impl OffHeap {
         self.values.lock().insert((value, size))
     }
 
+    /// The slot that heads the list of dead owners. The caller is running.
+    fn dead_owners(&self, core: &Core) -> Option<Slot> {
+        // SAFETY: the key is never released, and roots a queue.
+        self.queue.get().map(|&queue| unsafe { Reference::head_of(core.globals.slot(queue).load().object()) })
+    }
+
+    pub(super) fn has_dead_owners(&self, core: &Core) -> bool {
+        self.dead_owners(core).is_some_and(|head| head.load() != SlotValue::NULL)
+    }
+
     /// Drops the values of a few dead owners, and says whether there may be more.
     pub(super) fn run_some_destructors(&self, core: &Core, thread: &Thread) -> bool {
-        let Some(&queue) = self.queue.get() else { return false };
         for _ in 0..DESTRUCTORS_PER_BATCH {
-            // SAFETY: the key is never released, and roots a queue.
-            let Some(record) =
-                thread.barrier.dequeue(unsafe { Reference::head_of(core.globals.slot(queue).load().object()) })
-            else {
+            let Some(record) = self.dead_owners(core).and_then(|head| thread.barrier.dequeue(head)) else {
                 return false;
             };
             let (value, size) = self.values.lock().remove(record.value().load().number());
@@ -85,9 +93,10 @@ impl OffHeap {
         true
     }
 
-    /// Drops every value, once nothing can reach its owner.
+    /// Drops every value, once nothing can reach its owner. The first panic comes out when all are dropped.
     pub fn drop_all(&self) {
         let values = std::mem::take(&mut *self.values.lock());
-        drop(values);
+        let mut rest = DropGuard::new(values.into_iter(), |rest| rest.for_each(discard));
+        rest.by_ref().for_each(drop);
     }
 }

@@ -38,6 +38,17 @@ pub enum Collection {
     Full,
 }
 
+/// What a climb may do besides collecting.
+#[derive(Clone, Copy)]
+struct Remedies {
+    run_destructors: bool,
+    clear_soft: bool,
+}
+
+impl Remedies {
+    const ALL: Remedies = Remedies { run_destructors: true, clear_soft: true };
+}
+
 impl Core {
     /// Does all that is due, and secures at least `size` for `thread`.
     pub fn poll(&self, thread: &Thread, size: Words) -> Result<(), Error> {
@@ -48,6 +59,12 @@ impl Core {
     /// All of a poll but the securing of memory.
     fn attend(&self, thread: &Thread) {
         thread.take_attention();
+        self.keep_up(thread);
+        self.off_heap.run_some_destructors(self, thread);
+    }
+
+    /// The collector's own part of a poll. The thread's flag stays raised for the rest.
+    pub fn keep_up(&self, thread: &Thread) {
         let has_paused = self.safepoint.yield_to_pause(thread);
         self.globals.clear_released(&thread.barrier, ROOTS_PER_POLL);
         self.help_refine();
@@ -69,15 +86,24 @@ impl Core {
             None if has_paused => {}
             None => self.algorithm.pace(self, thread),
         }
-        self.off_heap.run_some_destructors(self, thread);
     }
 
     pub fn secure(&self, thread: &Thread, size: Words) -> Result<(), Error> {
+        self.secure_by(thread, size, Remedies::ALL)
+    }
+
+    /// Replaces the budget at a safepoint that is not a poll, where the program may hold a lock that a destructor
+    /// takes. A full heap is for the next poll or allocation to report.
+    pub fn renew_budget(&self, thread: &Thread) {
+        _ = self.secure_by(thread, Words(0), Remedies { run_destructors: false, ..Remedies::ALL });
+    }
+
+    fn secure_by(&self, thread: &Thread, size: Words, remedies: Remedies) -> Result<(), Error> {
         let size = size.max(Words::covering(BUDGET));
         if !thread.is_out_of_memory.get() && self.try_secure(thread, size).is_some() {
             return Ok(());
         }
-        let outcome = self.obtain(thread, || self.try_secure_with_headroom(thread, size));
+        let outcome = self.obtain(thread, remedies, || self.try_secure_with_headroom(thread, size));
         thread.is_out_of_memory.set(outcome.is_err());
         outcome.inspect_err(|_| thread.barrier.raise_attention())
     }
@@ -86,7 +112,7 @@ impl Core {
     pub fn secure_guess(&self, thread: &Thread, size: Words) -> bool {
         self.attend(thread);
         let attempt = || self.try_secure(thread, size);
-        attempt().is_some() || self.climb(thread, false, attempt).is_ok()
+        attempt().is_some() || self.climb(thread, Remedies { clear_soft: false, ..Remedies::ALL }, attempt).is_ok()
     }
 
     pub fn last_resort(&self, thread: &Thread) {
@@ -108,7 +134,7 @@ impl Core {
     pub fn reserve_humongous(&self, thread: &Thread, size: Words) -> Result<Reservation, Error> {
         self.attend(thread);
         thread.barrier.raise_attention();
-        self.obtain(thread, || self.try_reserve(size))
+        self.obtain(thread, Remedies::ALL, || self.try_reserve(size))
     }
 
     fn help_refine(&self) {
@@ -128,7 +154,7 @@ impl Core {
     fn due(&self) -> Option<Cause> {
         let (plan, usage) = (self.plan(), self.space.usage());
         self.telemetry.note_occupancy(|| self.occupancy_of(&usage));
-        let cause = if usage.eden_allocated >= plan.eden + BUDGET * self.safepoint.running_mutators() {
+        let cause = if usage.eden_taken >= plan.eden + BUDGET * self.safepoint.running_mutators() {
             Cause::EdenFull
         } else if usage.humongous_allocated >= plan.humongous {
             Cause::HumongousAllocation
@@ -195,19 +221,25 @@ impl Core {
     }
 
     /// Collects until `attempt` succeeds.
-    fn obtain<T>(&self, thread: &Thread, mut attempt: impl FnMut() -> Option<T>) -> Result<T, Error> {
-        attempt().map_or_else(|| self.climb(thread, true, attempt), Ok)
+    fn obtain<T>(
+        &self,
+        thread: &Thread,
+        remedies: Remedies,
+        mut attempt: impl FnMut() -> Option<T>,
+    ) -> Result<T, Error> {
+        attempt().map_or_else(|| self.climb(thread, remedies, attempt), Ok)
     }
 
     #[cold]
     fn climb<T>(
         &self,
         thread: &Thread,
-        may_clear_soft: bool,
+        remedies: Remedies,
         mut attempt: impl FnMut() -> Option<T>,
     ) -> Result<T, Error> {
         const CAUSE: Cause = Cause::AllocationFailure;
-        let mut rung = 0;
+        let has_untried_remedy = || !remedies.run_destructors && self.off_heap.has_dead_owners(self);
+        let (may_clear_soft, mut rung) = (|| remedies.clear_soft && !has_untried_remedy(), 0);
         loop {
             let own_pause = match rung {
                 0 => self.young_pause(thread, CAUSE, false, &mut attempt),
@@ -221,7 +253,7 @@ impl Core {
                     outcome.map(Some).or_else(|| self.young_pause(thread, CAUSE, rung == 1, &mut attempt))
                 }
                 3 => self.full_pause(thread, CAUSE, &mut attempt),
-                4 if may_clear_soft => self.full_pause(thread, Cause::LastResort, &mut attempt),
+                4 if may_clear_soft() => self.full_pause(thread, Cause::LastResort, &mut attempt),
                 _ => return Err(Error::OutOfMemory),
             };
             // Only a failure inside its own pause shows that a rung was not enough.
@@ -229,8 +261,10 @@ impl Core {
             if let Some(outcome) = own_pause.flatten().or_else(&mut attempt) {
                 return Ok(outcome);
             }
-            // What dead owners held may be all that keeps other objects alive.
-            self.in_batches(thread, || self.off_heap.run_some_destructors(self, thread));
+            if remedies.run_destructors {
+                // What dead owners held may be all that keeps other objects alive.
+                self.in_batches(thread, || self.off_heap.run_some_destructors(self, thread));
+            }
         }
     }
 

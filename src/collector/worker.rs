@@ -8,7 +8,7 @@ use super::{Core, Progress, Urgency};
 use crate::barrier::Barrier;
 use crate::config::ConfigError;
 use crate::sync::Ordering::Relaxed;
-use crate::threads::{Role, Thread};
+use crate::threads::{RUNNING, Role, Thread, WORKER};
 use crate::unwind::AbortOnUnwind;
 
 /// With no core to itself, a worker rests this long between slices, and leaves the rest to pacing. A busy one would
@@ -41,9 +41,10 @@ impl Drop for Workers {
         // Relaxed: the alarm's lock orders this before a worker's next look.
         self.core.is_shutting_down.store(true, Relaxed);
         self.core.logs.alarm.ring();
-        // A listener that owns the heap may be dropping it on a worker.
-        let others = self.threads.drain(..).filter(|thread| thread.thread().id() != std::thread::current().id());
-        others.for_each(|thread| _ = thread.join());
+        // A listener that owns the heap may be dropping it on a worker, which the others may be waiting for.
+        if self.threads.iter().all(|thread| thread.thread().id() != std::thread::current().id()) {
+            self.threads.drain(..).for_each(|thread| _ = thread.join());
+        }
     }
 }
 
@@ -51,6 +52,7 @@ fn work(core: &Core, index: usize, name: String) {
     let thread = Box::new(Thread::new(Barrier::new(core.logs.clone()), Role::Worker, name));
     // SAFETY: the box stays put, and detaches below. The guard keeps it from being freed by unwinding.
     unsafe { core.safepoint.attach(&thread) };
+    RUNNING.set(WORKER);
     let guard = AbortOnUnwind;
     loop {
         let rings = core.logs.alarm.rings();

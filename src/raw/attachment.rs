@@ -1,24 +1,22 @@
 //! A thread's membership of a heap.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
 use super::Context;
 use crate::barrier::Barrier;
 use crate::collector::Core;
-use crate::threads::{Role, Thread};
-
-thread_local! {
-    /// This thread's attachment that is not blocking, if it has one. Two would hold up each other's pauses.
-    pub(super) static RUNNING: Cell<*mut c_void> = const { Cell::new(ptr::null_mut()) };
-}
+use crate::object::Words;
+use crate::threads::{RUNNING, Role, Thread, WORKER};
 
 /// What a thread pointer points to.
 #[repr(C)]
 struct Member<'heap> {
     thread: Thread,
     core: &'heap Core,
+    /// What is left of attachments that ended in a pause that this one led, which still had pointers to them.
+    remains: RefCell<Vec<NonNull<Member<'heap>>>>,
 }
 
 /// The thread is attached to a heap already, and is not blocking.
@@ -41,23 +39,36 @@ impl<'heap> Attachment<'heap> {
         let current = std::thread::current();
         let name = current.name().map_or_else(|| format!("{:?}", current.id()), str::to_owned);
         let thread = Thread::new(Barrier::new(core.logs.clone()), Role::Mutator, name);
-        let attachment = Attachment { member: Box::leak(Box::new(Member { thread, core })).into() };
+        let member = Member { thread, core, remains: RefCell::default() };
+        let attachment = Attachment { member: Box::into_non_null(Box::new(member)) };
         // For `Context::from_ptr`, and for compiled code.
         attachment.member.expose_provenance();
         let context = attachment.context();
         // SAFETY: the thread is freed only by `drop`, which detaches it, and an attachment is not `Send`.
         unsafe { core.safepoint.attach(context.thread) };
         context.open();
-        context.renew_budget();
+        // A host that attaches for each short call may never poll. A full heap is for the next poll to report.
+        _ = core.poll(context.thread, Words(0));
         Ok(attachment)
+    }
+
+    #[inline(always)]
+    fn member(&self) -> &Member<'heap> {
+        // SAFETY: the member lives as long as `self`.
+        unsafe { self.member.as_ref() }
     }
 
     /// What the thread can do.
     #[inline(always)]
     pub fn context(&self) -> Context<'_> {
-        // SAFETY: the member lives as long as `self`.
-        let Member { thread, core } = unsafe { self.member.as_ref() };
-        Context { thread, core }
+        Context { thread: &self.member().thread, core: self.member().core }
+    }
+
+    /// For one that is blocking: the attachment through which this OS thread has stopped the same heap, if any.
+    fn own_leader(&self) -> Option<&Member<'heap>> {
+        // SAFETY: a thread that has an attachment is no worker, so this is null or a member that is still attached.
+        let running = unsafe { RUNNING.get().cast::<Member<'heap>>().as_ref() }?;
+        (ptr::eq(running.core, self.member().core) && running.core.safepoint.is_stopped()).then_some(running)
     }
 }
 
@@ -66,16 +77,23 @@ impl Drop for Attachment<'_> {
         let context @ Context { thread, core } = self.context();
         if context.is_running() {
             context.close();
+        } else if let Some(leader) = self.own_leader() {
+            // A policy is doing this, so the pause cannot be waited for. It has taken the thread's buffers already.
+            core.safepoint.remove(thread);
+            leader.remains.borrow_mut().push(self.member);
+            return context.clear_thread_roots();
         } else {
-            core.safepoint.enter(thread);
+            core.safepoint.enter_to_detach(thread);
         }
         let mut allocator = core.space.allocator();
         thread.retire_buffers(&mut allocator);
         Core::cancel_reservations(thread, &mut allocator);
         drop(allocator);
         core.safepoint.detach(thread);
-        // SAFETY: it came from a box, and no pause can reach it now.
-        drop(unsafe { Box::from_raw(self.member.as_ptr()) });
+        for member in self.member().remains.take().into_iter().chain([self.member]) {
+            // SAFETY: it came from a box, and no pause can reach it now.
+            drop(unsafe { Box::from_non_null(member) });
+        }
     }
 }
 
@@ -95,14 +113,14 @@ impl<'a> Context<'a> {
     #[inline(always)]
     pub unsafe fn from_ptr(pointer: *mut c_void) -> Context<'a> {
         // SAFETY: passed on to the caller.
-        let Member { thread, core } = unsafe { &*pointer.cast() };
+        let Member { thread, core, .. } = unsafe { &*pointer.cast() };
         Context { thread, core }
     }
 
     /// The pointer of the current thread's attachment that is not blocking, or else null.
     #[inline(always)]
     pub fn running_ptr() -> *mut c_void {
-        RUNNING.get()
+        Some(RUNNING.get()).filter(|&running| running != WORKER).unwrap_or_default()
     }
 
     /// Whether the thread is outside any blocking section.

@@ -2,12 +2,10 @@
 
 use std::mem::DropGuard;
 
-use super::attachment::RUNNING;
 use crate::collector::{CensusEntry, Collection, Core, Error};
 use crate::config::Bytes;
-use crate::object::Words;
 use crate::phase::verify::Corruption;
-use crate::threads::Thread;
+use crate::threads::{RUNNING, Thread};
 
 /// An attached thread and its heap. It cannot leave the thread, and is used under the [rules](super#rules).
 #[derive(Clone, Copy)]
@@ -44,11 +42,6 @@ impl Context<'_> {
         self.core.poll(self.thread, self.core.check_size(size)?)
     }
 
-    /// A full heap is for the next poll or allocation to report.
-    pub(super) fn renew_budget(self) {
-        _ = self.core.secure(self.thread, Words(0));
-    }
-
     pub(super) fn open(self) {
         RUNNING.set(self.as_ptr());
         self.thread.locals.open();
@@ -64,42 +57,69 @@ impl Context<'_> {
     /// # Safety
     /// This is a [safepoint](super#rules), and until it ends the thread is not running.
     pub unsafe fn begin_blocking(self) {
+        // A loop that blocks each time round gets its budget from that, and may never poll.
+        if self.thread.needs_attention() && !self.core.safepoint.is_requested() {
+            self.core.keep_up(self.thread);
+        }
+        self.leave();
+    }
+
+    fn leave(self) {
         self.close();
         self.core.safepoint.leave(self.thread);
     }
 
-    fn resume(self) {
-        self.core.safepoint.enter(self.thread);
-        self.open();
+    /// Does nothing if another attachment is running on this OS thread. Fibers can end scopes in any order.
+    fn try_resume(self) {
+        if RUNNING.get().is_null() {
+            self.core.safepoint.enter(self.thread);
+            self.open();
+        }
     }
 
     /// Waits out any pause, and secures the budget if there is room.
     ///
+    /// # Panics
+    /// If the thread is running in another attachment. This one is then still blocking.
+    ///
     /// # Safety
-    /// The thread is blocking, and is not running in another attachment.
+    /// The thread is blocking.
     pub unsafe fn end_blocking(self) {
-        self.resume();
-        self.renew_budget();
+        self.try_resume();
+        assert!(
+            self.is_running(),
+            "a blocking section ended while another mutator was running on this thread; \
+             an attached fiber must switch to another only from inside `blocking`"
+        );
+        self.core.renew_budget(self.thread);
     }
 
     /// Runs `action` as a blocking section, which ends even if it panics.
+    ///
+    /// # Panics
+    /// If `action` leaves the thread running in another attachment, as a switch of fibers can. This one is then still
+    /// blocking, as it is if such an action panics. [`Context::is_running`] tells.
     ///
     /// # Safety
     /// As for [`Context::begin_blocking`].
     pub unsafe fn blocking<R>(self, action: impl FnOnce() -> R) -> R {
         // SAFETY: passed on to the caller.
-        unsafe { self.at_safepoint(|_, _| self.outside(action)) }
+        unsafe { self.begin_blocking() };
+        let section = DropGuard::new(self, Context::try_resume);
+        let outcome = action();
+        // SAFETY: the section began above.
+        unsafe { DropGuard::dismiss(section).end_blocking() };
+        outcome
     }
 
-    /// [`Context::blocking`], but the budget is left as it is.
+    /// Lets pauses go ahead during the collector's own `work`. The budget is left as it is.
     ///
     /// # Safety
-    /// As for [`Context::begin_blocking`].
-    pub(super) unsafe fn outside<R>(self, action: impl FnOnce() -> R) -> R {
-        // SAFETY: passed on to the caller.
-        unsafe { self.begin_blocking() };
-        let _section = DropGuard::new(self, Context::resume);
-        action()
+    /// As for [`Context::begin_blocking`], and `work` runs no users' code.
+    pub(super) unsafe fn outside(self, work: impl FnOnce()) {
+        self.leave();
+        let _section = DropGuard::new(self, Context::try_resume);
+        work();
     }
 
     /// Runs `action`, which may pause, and then replaces the budget that a pause takes away.
@@ -108,7 +128,7 @@ impl Context<'_> {
     /// This is a safepoint.
     pub(crate) unsafe fn at_safepoint<R>(self, action: impl FnOnce(&Core, &Thread) -> R) -> R {
         let outcome = action(self.core, self.thread);
-        self.renew_budget();
+        self.core.renew_budget(self.thread);
         outcome
     }
 

@@ -23,8 +23,9 @@ impl Context<'_> {
     /// # Safety
     /// `report` passes `visit` each slot outside the heap that holds a reference of this thread's. It may pass
     /// immediates, and a slot more than once. Slots are updated after it returns, so each stays valid, and is left
-    /// alone, until the pause ends: a copy in a local variable will not do. `report` uses no [`Context`], and waits
-    /// for nothing that a stopped thread may hold. A panic in a collection aborts the process.
+    /// alone, until the pause ends: a copy in a local variable will not do. `report` uses no [`Context`], drops no
+    /// [`Stack`](crate::Stack) or [`Root`](crate::Root), and waits for nothing that a stopped thread may hold. A panic in
+    /// a collection aborts the process.
     pub unsafe fn set_thread_roots(self, report: impl FnMut(&mut dyn FnMut(Slot)) + Send + 'static) {
         self.thread.root_source.replace(Some(Box::new(report)));
     }

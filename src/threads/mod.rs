@@ -3,6 +3,7 @@
 mod gang;
 mod globals;
 mod locals;
+mod running;
 mod safepoint;
 mod thread;
 mod work;
@@ -10,6 +11,7 @@ mod work;
 pub use gang::Gang;
 pub use globals::{GlobalKey, Globals};
 pub use locals::{Locals, Window};
+pub use running::{RUNNING, WORKER};
 pub use safepoint::{Safepoint, StoppedWorld};
 pub use thread::{Role, RootSource, Thread};
 pub use work::WorkPool;

@@ -26,7 +26,8 @@ unsafe impl Send for Attached {}
 
 impl Attached {
     fn get(&self) -> &Thread {
-        // SAFETY: a thread is valid until it detaches, which takes the lock and cannot happen during a pause.
+        // SAFETY: a thread is valid until it detaches, which takes the lock and cannot happen during a pause. One that is
+        // removed in a pause is kept until that has ended.
         unsafe { self.0.as_ref() }
     }
 }
@@ -35,9 +36,17 @@ impl Attached {
 struct Roll {
     threads: Vec<Attached>,
     waiting: Vec<Attached>,
+    /// Whether the pause that is requested has begun.
+    is_stopped: bool,
     /// These two are for the barriers of threads that attach.
     mode: Mode,
     skips_stores: bool,
+}
+
+impl Roll {
+    fn remove(&mut self, thread: &Thread) {
+        self.threads.retain(|&attached| attached != Attached(thread.into()));
+    }
 }
 
 /// The atomics change only under the lock. Outside it they are hints, and so relaxed.
@@ -68,8 +77,13 @@ impl Safepoint {
     pub fn detach(&self, thread: &Thread) {
         thread.barrier.flush();
         let mut roll = self.roll.lock();
-        roll.threads.retain(|&attached| attached != Attached(thread.into()));
+        roll.remove(thread);
         self.stop_running(thread);
+    }
+
+    /// Removes `thread`, which is outside, while the caller has the world stopped. That pause may still use it.
+    pub fn remove(&self, thread: &Thread) {
+        self.roll.lock().remove(thread);
     }
 
     /// Lets pauses go ahead without `thread`, which must not touch the heap until it enters again.
@@ -80,6 +94,17 @@ impl Safepoint {
 
     pub fn enter(&self, thread: &Thread) {
         drop(self.start_running(self.roll.lock(), thread));
+    }
+
+    /// Enters only to detach, and so goes ahead of a pause that has yet to begin. That pause may be waiting for
+    /// another attachment of the same OS thread.
+    pub fn enter_to_detach(&self, thread: &Thread) {
+        let roll = self.roll.lock();
+        if roll.is_stopped { drop(self.start_running(roll, thread)) } else { self.count_running(thread, true) }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.roll.lock().is_stopped
     }
 
     #[inline(always)]
@@ -172,6 +197,7 @@ impl Safepoint {
                 roll = self.roll.lock();
             }
         }
+        roll.is_stopped = true;
         Some(StoppedWorld { safepoint: self, threads: roll.threads.clone() })
     }
 }
@@ -208,6 +234,7 @@ impl Drop for StoppedWorld<'_> {
     fn drop(&mut self) {
         let mut roll = self.safepoint.roll.lock();
         self.safepoint.requested.store(false, Relaxed);
+        roll.is_stopped = false;
         let anyone_waits = !roll.waiting.is_empty();
         roll.waiting.drain(..).for_each(|thread| self.safepoint.count_running(thread.get(), true));
         drop(roll);

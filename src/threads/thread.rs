@@ -25,7 +25,7 @@ pub enum Role {
 }
 
 /// Its owner uses it while running, and the leader of a pause while the owner is not. The safepoint's lock orders
-/// the two. Only `attention`, `is_running`, `role` and `name` are read at other times.
+/// the two. Only `attention`, `is_running`, `is_stranded`, `role` and `name` are read at other times.
 #[repr(C)]
 pub struct Thread {
     pub top: Cell<Address>,
@@ -46,6 +46,8 @@ pub struct Thread {
     /// The time since the heap was created before which this thread is not asked to help again.
     pub rests_until: Cell<Duration>,
     pub locals: Rc<Locals>,
+    /// Whether its mutator has given it up. Only the owner uses this, running or not.
+    pub is_stranded: std::cell::Cell<bool>,
     pub root_source: RefCell<Option<RootSource>>,
     pub role: Role,
     pub name: String,
@@ -68,6 +70,7 @@ impl Thread {
             is_out_of_memory: Cell::new(false),
             rests_until: Cell::new(Duration::ZERO),
             locals: Rc::default(),
+            is_stranded: false.into(),
             root_source: RefCell::default(),
             role,
             name,

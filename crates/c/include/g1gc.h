@@ -101,7 +101,7 @@ g1gc_status g1gc_heap_hold_marking(g1gc_heap *heap, g1gc_hold hold);
 
 typedef struct g1gc_thread g1gc_thread;
 
-/* Attaches the calling thread as running. It must not be running in any heap already. */
+/* Attaches the calling thread as running, and polls. It must not be running in any heap already. */
 g1gc_status g1gc_attach(g1gc_heap *heap, g1gc_thread **thread);
 /* SAFEPOINT. The thread may be running or blocking. One that exits while running is detached for it. */
 g1gc_status g1gc_detach(g1gc_thread *thread);
