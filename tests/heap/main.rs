@@ -3,10 +3,12 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod buffers;
 mod derive;
 mod ephemerons;
 mod evacuation_failure;
 mod events;
+mod exit;
 mod finalization;
 mod generations;
 mod hashes;

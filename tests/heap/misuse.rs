@@ -1,17 +1,8 @@
 //! Mistakes that types cannot rule out: each panics or leaks, and leaves the heap whole.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use g1gc::{Bytes, Collection, Mutator, RecordLayout, Ref, SlotSlice, Stack, Tagged, TaggedValue};
 
 use crate::support::*;
-
-#[track_caller]
-fn assert_panics<R>(words: &str, action: impl FnOnce() -> R) {
-    let Err(payload) = catch_unwind(AssertUnwindSafe(action)) else { panic!("no panic that says {words:?}") };
-    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    assert!(message.unwrap().contains(words), "{message:?}");
-}
 
 #[test]
 fn nothing_of_one_heap_can_be_used_in_another_even_after_the_first_is_gone() {

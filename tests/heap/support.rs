@@ -1,6 +1,8 @@
 //! Heaps that record their events, objects to fill them with, and ways to put them in a known state.
 
+use std::any::Any;
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -10,6 +12,9 @@ use g1gc::{Always, Bytes, Collection, Gc, Heap, HeapBuilder, Managed, Maybe, Mut
 
 /// Each kind of collection.
 pub const COLLECTIONS: [Collection; 3] = [Collection::Young, Collection::Concurrent, Collection::Full];
+
+/// The flag of each collector.
+pub const COLLECTORS: [&str; 4] = ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseConcMarkSweepGC"];
 
 /// Each point at which a cycle can be held, in order.
 pub const PHASES: [MarkingPhase; 5] = [
@@ -280,4 +285,17 @@ pub fn process_status(name: &str) -> usize {
 /// The physical memory of this process.
 pub fn resident() -> Bytes {
     Bytes::kib(process_status("VmRSS"))
+}
+
+/// The text of a panic.
+pub fn message_of(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    text.expect("a panic with a message")
+}
+
+/// Checks that `action` panics, with a message that holds `words`.
+#[track_caller]
+pub fn assert_panics<R>(words: &str, action: impl FnOnce() -> R) {
+    let Err(payload) = catch_unwind(AssertUnwindSafe(action)) else { panic!("no panic that says {words:?}") };
+    assert!(message_of(&*payload).contains(words), "{}", message_of(&*payload));
 }

@@ -7,6 +7,7 @@ mod marking;
 mod publication;
 mod references;
 mod refinement;
+mod runtime_bits;
 mod safepoints;
 mod shim;
 mod support;

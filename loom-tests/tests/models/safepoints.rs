@@ -59,6 +59,42 @@ fn one_thread_attaches_and_another_detaches_as_a_pause_is_requested() {
 }
 
 #[test]
+fn a_running_thread_ends_another_attachment_of_its_own_as_a_pause_is_requested() {
+    let twins = &[("detaching waits for a requested pause", DEADLOCK)];
+    Model { preemptions: None, outcomes: &SIDES[..1], twins }.check(|| {
+        let (runtime, pauses) = (Runtime::new(1), Cell::new(0));
+        let [leader, running, blocking] = [(); 3].map(|()| runtime.attached());
+        runtime.safepoint.leave(&blocking);
+        race([
+            racer("mutator", || {
+                runtime.safepoint.enter_to_detach(&blocking);
+                runtime.safepoint.detach(&blocking);
+                use_heap(&pauses);
+                runtime.safepoint.leave(&running);
+            }),
+            racer("leader", || pause(&runtime, &leader, &pauses)),
+        ]);
+    });
+}
+
+#[test]
+fn a_blocking_thread_detaches_as_a_pause_is_requested() {
+    Model { preemptions: None, outcomes: SIDES, twins: &[("detaching ignores a pause", DATA_RACE)] }.check(|| {
+        let (runtime, pauses) = (Runtime::new(1), Cell::new(0));
+        let (leader, thread) = (runtime.attached(), runtime.attached());
+        runtime.safepoint.leave(&thread);
+        race([
+            racer("mutator", || {
+                runtime.safepoint.enter_to_detach(&thread);
+                use_heap(&pauses);
+                runtime.safepoint.detach(&thread);
+            }),
+            racer("leader", || pause(&runtime, &leader, &pauses)),
+        ]);
+    });
+}
+
+#[test]
 fn of_two_threads_that_request_a_pause_one_leads_at_a_time() {
     let outcomes = &["first sat out", "second sat out"];
     Model { preemptions: None, outcomes, twins: &[("second leader not turned away", DEADLOCK)] }.check(|| {

@@ -126,6 +126,17 @@ fn every_feature_works_from_c_and_from_cxx() {
 }
 
 #[test]
+fn threads_that_exit_lose_no_memory_and_a_process_that_exits_loses_no_event() {
+    for library in [Library::Static, Library::Shared] {
+        let program = Program::build(&C, &source("exits.c"), library);
+        for collector in ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseConcMarkSweepGC"] {
+            let log = succeed(program.command().args(["-Xmx64m", "-Xlog:gc", collector]));
+            assert_eq!(log.matches("Pause Full").count(), 20, "{log}");
+        }
+    }
+}
+
+#[test]
 fn bad_input_gets_a_status_and_a_message() {
     for library in [Library::Static, Library::Shared] {
         succeed(&mut Program::build(&C, &source("bad_input.c"), library).command());
