@@ -8,6 +8,7 @@
 //! - The *commons* have no lock and no shadow. All threads race on them, and each object there can check itself.
 #![forbid(unsafe_code)]
 
+mod bystander;
 mod commons;
 mod coverage;
 mod island;
@@ -15,6 +16,7 @@ mod objects;
 mod options;
 mod shadow;
 mod slots;
+mod trap;
 mod world;
 
 use std::any::Any;

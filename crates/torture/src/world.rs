@@ -14,14 +14,16 @@ use crate::commons::Commons;
 use crate::island::{Island, Visit};
 use crate::objects::{Node, RECORD_LAYOUTS};
 use crate::options::one_of;
-use crate::{Coverage, PAUSES, Round, STEPS};
+use crate::{Coverage, PAUSES, Round, STEPS, trap};
 
 /// Larger heaps are neither kept full nor filled up.
 pub const LARGEST_FILLED: Bytes = Bytes::mib(32);
 
 /// What the threads of a round share. The atomics are relaxed, so that they hide no race from a sanitizer.
 pub struct World<'a> {
-    pub heap: &'a Heap,
+    pub heap: &'a Arc<Heap>,
+    /// For fibers, whose objects must never meet those of the first.
+    pub other_heap: &'a Arc<Heap>,
     pub commons: Commons,
     pub shapes: Vec<RecordShape<Tagged>>,
     pub pauses: &'a AtomicU64,
@@ -42,7 +44,9 @@ pub fn run(round: &Round, progress: &AtomicU64) -> Result<Coverage, ConfigError>
             events.lock().expect("counting does not panic").note_event(event);
         }
     };
-    let heap = Heap::builder().configure(|options| options.clone_from(&round.options)).listener(listener).build()?;
+    let builder = Heap::builder().configure(|options| options.clone_from(&round.options)).listener(listener);
+    let heap = Arc::new(trap::install(builder).build()?);
+    let other_heap = Arc::new(Heap::with_flags(["-Xmx4m", "-XX:+UseSerialGC", "-XX:-UsePerfData"])?);
     let mut random = Rng::with_seed(!round.seed);
     let resources: Vec<Arc<AtomicUsize>> = (0..round.threads + random.usize(..2)).map(|_| Arc::default()).collect();
     let filled = heap.layout().max_heap.min(LARGEST_FILLED).scaled(one_of(&mut random, [0.05, 0.15, 0.3, 0.5]));
@@ -51,6 +55,7 @@ pub fn run(round: &Round, progress: &AtomicU64) -> Result<Coverage, ConfigError>
             RECORD_LAYOUTS.iter().map(|&layout| m.define_record("record", layout)).collect::<Result<_, _>>()?;
         let world = World {
             heap: &heap,
+            other_heap: &other_heap,
             commons: m.retry(Commons::new)?,
             shapes,
             pauses: &pauses,

@@ -48,6 +48,15 @@ fn every_feature_survives_on_one_to_eight_threads() {
 }
 
 #[test]
+fn the_programs_own_code_unwinds_and_switches_fibers_wherever_it_runs() {
+    let sites = "Attach Blocking Retry Element Twin Destructor RuntimeBits Equivalence Listener Policy".split(' ');
+    let places = Vec::from_iter(sites.map(|site| format!(": {site}")).chain([" in a full heap".to_owned()]));
+    let wanted = ["unwound", "switched fibers"].map(|lever| places.iter().map(move |place| format!("{lever}{place}")));
+    let wanted = Vec::from_iter(wanted.into_iter().flatten());
+    run_until_seen(50, "-Xmx4m -XX:+UseG1GC", &Vec::from_iter(wanted.iter().map(String::as_str)));
+}
+
+#[test]
 fn the_program_runs_on_while_marking_is_held_at_each_phase() {
     let wanted = [
         "marking held: AfterStart",

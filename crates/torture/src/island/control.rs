@@ -1,16 +1,17 @@
 //! Steps that act on the heap as a whole.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
 use g1gc::config::MarkingPhase::{
     AfterStart, BeforeBitmapClear, BeforeClearingReferences, BeforeRebuild, BeforeRemark,
 };
-use g1gc::{Any, Bytes, Collection, Error, Mutator, Ref};
+use g1gc::{Bytes, Collection, Error, Mutator, Tailed};
 
 use super::Visit;
-use crate::objects::NewHead;
+use crate::objects::{Head, NewHead, cast};
 use crate::options::one_of;
 use crate::world::LARGEST_FILLED;
+
+/// A little of the hoard goes after each, so that they meet every degree of shortage.
+const TRAPS_WHEN_FULL: usize = 8;
 
 impl Visit<'_> {
     pub(super) fn block(&mut self, m: &mut Mutator) -> Result<(), Error> {
@@ -20,16 +21,6 @@ impl Visit<'_> {
             std::thread::yield_now();
             drop(roots);
         });
-        Ok(())
-    }
-
-    /// Unwinds out of a blocking section, and out of an array that is half built.
-    pub(super) fn unwind(&mut self, m: &mut Mutator) -> Result<(), Error> {
-        _ = catch_unwind(AssertUnwindSafe(|| m.blocking::<()>(|| resume_unwind(Box::new(())))));
-        let length = if self.one_in(4) { self.large_words() } else { self.skewed(400) + 1 };
-        let (target, last) = (Some(self.pick(m).object), self.random.usize(..length));
-        let element = |index| if index < last { target } else { resume_unwind(Box::new(())) };
-        _ = catch_unwind(AssertUnwindSafe(|| m.alloc_array::<Ref<Any>>(length, element)));
         Ok(())
     }
 
@@ -80,7 +71,7 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// Fills the heap until it refuses, checks that nothing was lost, and lets go again.
+    /// Fills the heap until it refuses, checks that nothing was lost, springs traps, and lets go again.
     pub(super) fn exhaust(&mut self, m: &mut Mutator) -> Result<(), Error> {
         let layout = self.world.heap.layout();
         if layout.max_heap > LARGEST_FILLED || !self.one_in(4) {
@@ -105,6 +96,13 @@ impl Visit<'_> {
             assert!(live > layout.max_heap / 3, "out of memory with only {live} alive");
         }
         self.coverage.note("heap exhausted");
+        for _ in 0..TRAPS_WHEN_FULL {
+            self.world.note_progress();
+            self.spring_trap_when_full(m);
+            let mut links =
+                std::iter::successors(hoard.get(m), |&link| cast::<Tailed<Head, u64>>(link).head.link.get(m));
+            hoard.set(m, links.nth(self.skewed(Bytes::kib(256).0 / 8 / length + 1)));
+        }
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod create;
 mod mutate;
 mod references;
 mod roots;
+mod traps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -134,7 +135,8 @@ impl<'a> Visit<'a> {
         (40, "step: drain the queues", Action::Small(Visit::drain_and_resurrect)),
         (2500, "step: race", Action::Small(Visit::race)),
         (40, "step: block", Action::Large(Visit::block)),
-        (15, "step: unwind", Action::Large(Visit::unwind)),
+        (20, "step: unwind", Action::Large(Visit::unwind)),
+        (20, "step: switch fibers", Action::Large(Visit::switch_fibers)),
         (2, "step: crowd the roots", Action::Large(Visit::crowd_roots)),
         (6, "step: collect", Action::Meddling(Visit::collect)),
         (1, "step: collect and check what is gone", Action::Meddling(Visit::collect_exactly)),
