@@ -86,7 +86,8 @@ impl Visit<'_> {
         if self.one_in(4) {
             m.verify().unwrap_or_else(|corruption| panic!("after {site:?} {name}, the heap is corrupt: {corruption}"));
         }
-        let blank = m.new_array::<u64>(self.large_words())?;
+        let words = if site == Destructor { self.nearly_all_free(m).0 / 8 } else { self.large_words() };
+        let blank = m.new_array::<u64>(words)?;
         assert!(blank.get(m).iter().all(|&word| word == 0), "after {site:?} {name}, a blank array is not");
         Ok(())
     }
@@ -128,11 +129,16 @@ impl Visit<'_> {
         Ok(())
     }
 
+    /// Counts eden as free, so that it often takes a pause to find this much.
+    fn nearly_all_free(&mut self, m: &mut Mutator) -> Bytes {
+        let free =
+            m.regions().iter().filter(|region| matches!(region.kind, RegionKind::Free | RegionKind::Eden)).count();
+        (self.world.heap.layout().region_size * free.saturating_sub(self.random.usize(..8))).min(LARGEST_FILLED)
+    }
+
     /// Makes a dead owner, and then asks for so much that a pause must find it.
     fn reach_destructor(&mut self, m: &mut Mutator) -> Result<(), Error> {
-        let free = m.regions().iter().filter(|region| region.kind == RegionKind::Free).count();
-        let region = self.world.heap.layout().region_size;
-        let size = (region * free.saturating_sub(self.random.usize(..8))).min(LARGEST_FILLED);
+        let size = self.nearly_all_free(m);
         m.alloc_owned(Closer, Bytes::ZERO)?;
         match self.random.u8(..5) {
             0 => m.collect(Collection::Young),
