@@ -89,6 +89,7 @@ pub struct Barrier {
 }
 
 impl Barrier {
+    #[inline(always)]
     pub fn new(logs: Arc<Logs>) -> Barrier {
         let geometry = logs.space.geometry;
         Barrier {

@@ -36,7 +36,7 @@ use crate::phase::references::Discovered;
 use crate::phase::verify::Expectations;
 use crate::policy::{Policies, capacity_for};
 use crate::space::{RegionId, Space, SpaceSettings, Usage};
-use crate::sync::{AtomicBool, Mutex};
+use crate::sync::{AtomicBool, AtomicUsize, Mutex};
 use crate::telemetry::{Event, HeapLayout, Listener, Occupancy, Statistics, Telemetry};
 use crate::threads::{Gang, Globals, RootSource, Safepoint, Thread};
 
@@ -115,6 +115,8 @@ pub struct Core {
     pub logs: Arc<Logs>,
     pub globals: Arc<Globals>,
     pub safepoint: Safepoint,
+    /// Running or blocking. Relaxed: it is only a hint.
+    pub attachments: AtomicUsize,
     pub off_heap: OffHeap,
     /// Shapes made at run time, which must outlast every object.
     pub shapes: Mutex<Vec<Arc<Shape>>>,
@@ -171,6 +173,7 @@ impl Core {
             space,
             globals: Arc::new(Globals::new(geometry.size).map_err(refused)?),
             safepoint: Safepoint::default(),
+            attachments: AtomicUsize::new(0),
             off_heap: OffHeap::default(),
             shapes: Mutex::default(),
             root_sources: Mutex::default(),

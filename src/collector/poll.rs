@@ -63,8 +63,21 @@ impl Core {
         self.off_heap.run_some_destructors(self, thread);
     }
 
+    /// The safepoint with which a blocking section begins.
+    pub fn prepare_to_block(&self, thread: &Thread) {
+        // A loop that blocks each time round gets its budget from that, and may never poll.
+        if thread.needs_attention() && !self.safepoint.is_requested() {
+            self.keep_up(thread);
+        }
+        // Keeping its buffers makes a short section cheap. But those of hundreds of fibers would fill eden, so no more
+        // are kept than running threads would hold.
+        if self.attachments.load(Relaxed) >= self.safepoint.running_mutators() + self.cores {
+            thread.retire_buffers(&mut self.space.allocator());
+        }
+    }
+
     /// The collector's own part of a poll. The thread's flag stays raised for the rest.
-    pub fn keep_up(&self, thread: &Thread) {
+    fn keep_up(&self, thread: &Thread) {
         let has_paused = self.safepoint.yield_to_pause(thread);
         self.globals.clear_released(&thread.barrier, ROOTS_PER_POLL);
         self.help_refine();

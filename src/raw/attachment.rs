@@ -8,6 +8,7 @@ use super::Context;
 use crate::barrier::Barrier;
 use crate::collector::Core;
 use crate::object::Words;
+use crate::sync::Ordering::Relaxed;
 use crate::threads::{RUNNING, Role, Thread, WORKER};
 
 /// What a thread pointer points to.
@@ -38,14 +39,16 @@ impl<'heap> Attachment<'heap> {
         }
         let current = std::thread::current();
         let name = current.name().map_or_else(|| format!("{:?}", current.id()), str::to_owned);
-        let thread = Thread::new(Barrier::new(core.logs.clone()), Role::Mutator, name);
-        let member = Member { thread, core, remains: RefCell::default() };
-        let attachment = Attachment { member: Box::into_non_null(Box::new(member)) };
+        // The record is large, and this order lets it be built in place.
+        let (room, thread) = (Box::new_uninit(), Thread::new(Barrier::new(core.logs.clone()), Role::Mutator, name));
+        let member = Box::write(room, Member { thread, core, remains: RefCell::default() });
+        let attachment = Attachment { member: Box::into_non_null(member) };
         // For `Context::from_ptr`, and for compiled code.
         attachment.member.expose_provenance();
         let context = attachment.context();
         // SAFETY: the thread is freed only by `drop`, which detaches it, and an attachment is not `Send`.
         unsafe { core.safepoint.attach(context.thread) };
+        core.attachments.fetch_add(1, Relaxed);
         context.open();
         // A host that attaches for each short call may never poll. A full heap is for the next poll to report.
         _ = core.poll(context.thread, Words(0));
@@ -75,6 +78,7 @@ impl<'heap> Attachment<'heap> {
 impl Drop for Attachment<'_> {
     fn drop(&mut self) {
         let context @ Context { thread, core } = self.context();
+        core.attachments.fetch_sub(1, Relaxed);
         if context.is_running() {
             context.close();
         } else if let Some(leader) = self.own_leader() {

@@ -57,10 +57,7 @@ impl Context<'_> {
     /// # Safety
     /// This is a [safepoint](super#rules), and until it ends the thread is not running.
     pub unsafe fn begin_blocking(self) {
-        // A loop that blocks each time round gets its budget from that, and may never poll.
-        if self.thread.needs_attention() && !self.core.safepoint.is_requested() {
-            self.core.keep_up(self.thread);
-        }
+        self.core.prepare_to_block(self.thread);
         self.leave();
     }
 

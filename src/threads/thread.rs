@@ -56,6 +56,7 @@ pub struct Thread {
 }
 
 impl Thread {
+    #[inline(always)]
     pub fn new(barrier: Barrier, role: Role, name: String) -> Thread {
         Thread {
             top: Cell::new(Address(0)),

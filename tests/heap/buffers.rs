@@ -50,6 +50,23 @@ fn attachments_that_overlap_cost_only_what_is_allocated() {
 }
 
 #[test]
+fn hundreds_of_blocking_attachments_hold_only_a_few_buffers() {
+    fn nest(heap: &Heap, depth: usize) {
+        heap.attach(|m| {
+            one_node(m);
+            m.blocking(|| (depth > 0).then(|| nest(heap, depth - 1)));
+        });
+    }
+    let cores = std::thread::available_parallelism().unwrap().get();
+    for collector in COLLECTORS {
+        let heap = Observed::new(Heap::builder().flags([collector, "-Xmx2g", "-Xmn512m"]));
+        nest(&heap, 400);
+        let (eden, held) = (heap.statistics().occupancy.eden, Bytes::kib(192) * (cores + 2));
+        assert!(heap.pauses().is_empty() && eden <= held + heap.layout().region_size, "{collector}: {eden}");
+    }
+}
+
+#[test]
 fn stopping_the_world_without_collecting_costs_only_what_is_allocated() {
     costs_only_its_objects(200, |heap| {
         heap.attach(|m| {
