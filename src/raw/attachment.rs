@@ -16,8 +16,9 @@ use crate::threads::{RUNNING, Role, Thread, WORKER};
 struct Member<'heap> {
     thread: Thread,
     core: &'heap Core,
-    /// What is left of attachments that ended in a pause that this one led, which still had pointers to them.
-    remains: RefCell<Vec<NonNull<Member<'heap>>>>,
+    /// What is left of attachments that ended in a pause that this one led, which still had pointers to them. They
+    /// are only freed, so they do without the lifetime, which would make an attachment invariant.
+    remains: RefCell<Vec<NonNull<Member<'static>>>>,
 }
 
 /// The thread is attached to a heap already, and is not blocking.
@@ -84,7 +85,7 @@ impl Drop for Attachment<'_> {
         } else if let Some(leader) = self.own_leader() {
             // A policy is doing this, so the pause cannot be waited for. It has taken the thread's buffers already.
             core.safepoint.remove(thread);
-            leader.remains.borrow_mut().push(self.member);
+            leader.remains.borrow_mut().push(self.member.cast());
             return context.clear_thread_roots();
         } else {
             core.safepoint.enter_to_detach(thread);
@@ -94,7 +95,7 @@ impl Drop for Attachment<'_> {
         Core::cancel_reservations(thread, &mut allocator);
         drop(allocator);
         core.safepoint.detach(thread);
-        for member in self.member().remains.take().into_iter().chain([self.member]) {
+        for member in self.member().remains.take().into_iter().chain([self.member.cast()]) {
             // SAFETY: it came from a box, and no pause can reach it now.
             drop(unsafe { Box::from_non_null(member) });
         }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use corosensei::Coroutine;
-use g1gc::raw::{AlreadyAttached, Context};
+use g1gc::raw::{AlreadyAttached, Attachment, Context};
 use g1gc::{Any, Collection, Gc};
 
 use crate::support::{checked_heap, run};
@@ -97,4 +97,13 @@ fn a_root_callback_switches_to_a_fiber_that_ends_its_attachment() {
         assert!(FIBER.take().is_none());
         assert_eq!((runtime.thread.census().len(), runtime.number(runtime.registers.get(0))), (1, 7));
     });
+}
+
+#[test]
+fn an_attachment_can_stand_for_one_of_a_shorter_borrow() {
+    fn shorten<'short, 'long: 'short>(attachment: Attachment<'long>) -> Attachment<'short> {
+        attachment
+    }
+    let heap = checked_heap(&[]);
+    assert!(shorten(unsafe { heap.attach_raw() }.unwrap()).context().is_running());
 }
