@@ -14,7 +14,7 @@
 //!
 //! Such code may panic, and it may switch fibers. The other fiber can then do all that needs no borrow of this one:
 //! attach, end a blocking section or an attachment, drop roots, and call the [`Heap`]. It may also drop this fiber,
-//! which unwinds it. `tests/users_code` does each of these in each place.
+//! which unwinds it. `tests/users_code` does each of these in each place but the last two, which have simpler tests.
 //!
 //! | users' code | runs in | what keeps the heap whole |
 //! |---|---|---|
